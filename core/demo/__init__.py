@@ -1,0 +1,1 @@
+"""A synthetic study area with a known answer."""

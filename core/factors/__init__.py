@@ -1,0 +1,1 @@
+"""The factor stack, and the sources that derive factors block by block."""

@@ -1,0 +1,239 @@
+"""Factors read from raster files: their names, their kinds and their place on the grid."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+
+from ..arrays import Array, Digitizer, distinct
+from ..errors import UserError
+from ..layers.align import Aligned
+from ..layers.factor import (
+    CIRCULAR,
+    CLASSES,
+    CONTINUOUS,
+    Factor,
+    foreign_labels,
+    recorded_kind,
+    recorded_labels,
+)
+from ..layers.grid import Grid, Window
+from ..layers.raster import Raster, RasterInput
+from ..limits import FEW_VALUES, MAX_CLASSES, MAX_FACTORS, refuse_above
+from ..task import Task
+from .stack import Stack
+
+# Descriptions that formats make up, which say nothing about the band.
+_GENERIC_DESCRIPTION = re.compile(r"((band|layer)[ _]?\d+|height)?", re.IGNORECASE)
+
+
+class FileSource:
+    def __init__(self, raster: Raster, grid: Grid, bands: dict[int, Factor], task: Task) -> None:
+        self._aligned = Aligned(raster, grid)
+        self._bands = bands
+        self._task = task
+        self.raster = raster
+        self.factors = list(bands.values())
+        self.is_costly = self._aligned.is_resampled
+        if self._aligned.is_resampled:
+            task.info(f"'{raster.name}' is on another grid and is resampled.")
+
+    def read(self, window: Window, out: Array) -> None:
+        with self.raster.dataset() as dataset:
+            for (number, factor), values in zip(self._bands.items(), out):
+                self._task.check()
+                if factor.is_classes:
+                    self._read_classes(dataset, number, window, values)
+                else:
+                    self._aligned.read(dataset, number, window, values, factor.kind == CONTINUOUS)
+        for void in sorted(self.raster.voids_found):
+            self._task.warn(f"'{self.raster.name}' holds {void:.0f}, which is read as NoData.")
+
+    def _read_classes(self, dataset: gdal.Dataset, number: int, window: Window, out: Array) -> None:
+        factor = self._bands[number]
+        codes = np.array(factor.codes)
+        if (codes.astype(np.float32) == codes).all():
+            codes = codes.astype(np.float32)
+        stored = np.empty(window.shape, codes.dtype)
+        self._aligned.read(dataset, number, window, stored, interpolate=False)
+        index = Digitizer(codes[:-1])(stored)
+        out[:] = index
+        unlisted = codes.take(index) != stored
+        if unlisted.any():
+            strays = stored[unlisted & ~np.isnan(stored)]
+            if strays.size:
+                raise UserError(
+                    f"The class factor '{factor.name}' holds {strays[0]:g}, which is none of its "
+                    "classes; make it again, and resample it only by nearest neighbour."
+                )
+            out[unlisted] = np.nan
+
+
+def _survey(raster: Raster, number: int, limit: int, whole: bool, task: Task) -> tuple[Array, Array]:
+    """The band's distinct values, and one piece of it. No values if they cannot be classes."""
+    height, width = raster.window.shape
+    centre = Window(max(height // 2 - 128, 0), max(width // 2 - 128, 0), min(height, 256), min(width, 256))
+    found, piece = np.empty(0), np.empty((0, 0))
+    for window in [centre, *raster.window.tiles(256, 8192)]:
+        task.check()
+        values = np.empty(window.shape)
+        with raster.dataset() as dataset:
+            raster.read(dataset, number, window, values)
+        flat = values.reshape(-1)
+        # Class rasters have long runs, so only the ends of runs need sorting.
+        ends = np.append(flat[:-1][flat[:-1] != flat[1:]], flat[-1])
+        if not found.size:
+            piece = values
+        found = distinct(np.append(found, ends[~np.isnan(ends)]))
+        if len(found) > limit or (whole and (found != np.round(found)).any()):
+            return np.empty(0), piece
+    if not found.size:
+        raise UserError(f"The layer '{raster.name}' holds only NoData; check it or leave it out.")
+    return found, piece
+
+
+def _is_compass(name: str, piece: Array) -> bool:
+    """Degrees from north: named as such, or wrapping from 360 to 0 between neighbours."""
+    if np.nanmin(piece) < -1 or not 45 < np.nanmax(piece) <= 360:
+        return False
+    jumps = np.abs(np.diff(piece, axis=1))
+    wraps = np.count_nonzero(jumps > 315) > 2 * np.count_nonzero(np.abs(jumps - 180) < 22.5) + 3
+    return "aspect" in name.lower() or bool(wraps)
+
+
+def _describe(raster: Raster, number: int, name: str, kind: str | None, task: Task) -> Factor:
+    """`kind` is what the user or a model says; None leaves it to the band and its values."""
+    with raster.dataset() as dataset:
+        band = dataset.GetRasterBand(number)
+        unit, kind = band.GetUnitType(), kind or recorded_kind(band)
+        ours, foreign = recorded_labels(band), foreign_labels(band)
+        has_legend = bool(foreign) or band.GetColorTable() is not None
+    if kind in (CONTINUOUS, CIRCULAR):
+        return Factor(name, kind, unit)
+    if ours:
+        codes = tuple(sorted(ours))
+        return Factor(name, CLASSES, unit, codes, tuple(ours[code] for code in codes))
+    limit = MAX_CLASSES if kind or has_legend else FEW_VALUES
+    found, piece = _survey(raster, number, limit, not kind, task)
+    if not found.size:
+        if kind:
+            raise UserError(
+                f"The class factor '{name}' has more than {MAX_CLASSES} classes; "
+                "merge some, or give it as a continuous factor."
+            )
+        if _is_compass(name, piece):
+            task.info(f"'{name}' is read as a compass direction.")
+            return Factor(name, CIRCULAR, unit)
+        return Factor(name, CONTINUOUS, unit)
+    if not kind:
+        reason = "a palette or class names" if has_legend else f"only {len(found)} whole values"
+        task.info(f"'{name}' has {reason} and is read as classes.")
+    codes = tuple(found.tolist())
+    labels = [foreign.get(code, f"{code:.15g}") for code in codes] if foreign else []
+    repeats = Counter(labels)
+    labels = [n if repeats[n] == 1 else f"{n} ({code:.15g})" for n, code in zip(labels, codes)]
+    return Factor(name, CLASSES, unit, codes, tuple(labels))
+
+
+def _band_names(raster: Raster) -> dict[int, str]:
+    with raster.dataset() as dataset:
+        names = {n: dataset.GetRasterBand(n).GetDescription().strip() for n in raster.bands}
+    for number, name in names.items():
+        if _GENERIC_DESCRIPTION.fullmatch(name):
+            names[number] = raster.name if len(names) == 1 else f"{raster.name}_{number}"
+    return names
+
+
+def _tell_apart(name: str, path: str, number: int, namesakes: list[tuple[str, int]]) -> str:
+    """By file or folder and not by position, so that another order cannot swap two factors."""
+    paths = {other for other, _ in namesakes}
+    if sum(other == path for other, _ in namesakes) > 1:
+        name = f"{name}_{number}"
+        if len(paths) == 1:
+            return name
+    for depth in range(1, len(Path(path).parts) + 1):
+        endings = [Path(other).parts[-depth:] for other in paths]
+        if endings.count(Path(path).parts[-depth:]) == 1:
+            break
+    return f"{name} ({'/'.join(Path(path).parts[-depth:])})"
+
+
+def file_sources(
+    inputs: Sequence[RasterInput],
+    categorical: Sequence[RasterInput],
+    task: Task,
+    grid: Grid | None = None,
+    kinds: dict[str, str] | None = None,
+    taken: Sequence[str] = (),
+) -> tuple[Grid, list[FileSource]]:
+    """`kinds` picks factors by name and fixes their kind. `taken` names are kept clear of."""
+    unique = {source.path: source for source in [*inputs, *categorical]}
+    if not unique:
+        raise UserError("No factor was given; choose at least one raster.")
+    class_paths = {source.path for source in categorical}
+    rasters = [Raster(source) for source in unique.values()]
+    grid = grid or rasters[0].grid
+    names = {raster: _band_names(raster) for raster in rasters}
+    refuse_above(sum(map(len, names.values())), MAX_FACTORS, "Factors", "leave some out")
+    namesakes: dict[str, list[tuple[str, int]]] = {name: [("", 0)] for name in taken}
+    for raster in rasters:
+        for number, name in names[raster].items():
+            namesakes.setdefault(name, []).append((raster.source.path, number))
+    sources = []
+    for raster in rasters:
+        bands = {}
+        for number, name in names[raster].items():
+            if len(namesakes[name]) > 1:
+                shared, name = name, _tell_apart(name, raster.source.path, number, namesakes[name])
+                task.warn(f"Several factors are named '{shared}'; one is now '{name}'.")
+            if kinds is not None and name not in kinds:
+                task.info(f"'{name}' is not in the model and is not used.")
+                continue
+            kind = kinds[name] if kinds else CLASSES if raster.source.path in class_paths else None
+            bands[number] = _describe(raster, number, name, kind, task)
+        if bands:
+            sources.append(FileSource(raster, grid, bands, task))
+    return grid, sources
+
+
+def open_stack(
+    inputs: Sequence[RasterInput],
+    categorical: Sequence[RasterInput],
+    task: Task,
+    kinds: dict[str, str] | None = None,
+) -> Stack:
+    """Any list of rasters, on the first one's grid."""
+    return Stack(*file_sources(inputs, categorical, task, kinds=kinds))
+
+
+def single_band(
+    source: RasterInput,
+    task: Task,
+    grid: Grid | None = None,
+    kind: str = CONTINUOUS,
+    prefer: str = "",
+    is_dem: bool = False,
+) -> FileSource:
+    """A raster that stands for one thing, such as a DEM or a score map."""
+    raster = Raster(source, is_dem)
+    names = _band_names(raster)
+    numbers = [number for number, name in names.items() if len(names) == 1 or name == prefer]
+    if len(numbers) != 1:
+        raise UserError(
+            f"The layer '{raster.name}' has {len(names)} bands where one is needed; "
+            "extract it with Raster > Conversion > Translate."
+        )
+    factor = _describe(raster, numbers[0], names[numbers[0]], kind, task)
+    return FileSource(raster, grid or raster.grid, {numbers[0]: factor}, task)
+
+
+def read_band(source: FileSource, window: Window) -> Array:
+    values = np.empty((1, *window.shape), np.float32)
+    source.read(window, values)
+    band: Array = values[0]
+    return band

@@ -1,0 +1,1 @@
+"""Grids, rasters and vector features: everything that is read or written."""

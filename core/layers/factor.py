@@ -1,0 +1,85 @@
+"""What a band means: its name, kind, unit and classes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from osgeo import gdal
+
+CONTINUOUS = "continuous"
+CIRCULAR = "circular"
+CLASSES = "classes"
+KINDS = (CONTINUOUS, CIRCULAR, CLASSES)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """In memory a class factor's cells hold indices into `codes`; in a file, the codes."""
+
+    name: str
+    kind: str = CONTINUOUS
+    unit: str = ""
+    codes: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def of_classes(cls, name: str, labels: Sequence[str]) -> Factor:
+        return cls(name, CLASSES, "", tuple(map(float, range(1, len(labels) + 1))), tuple(labels))
+
+    @property
+    def is_classes(self) -> bool:
+        return self.kind == CLASSES
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.labels or tuple(f"{code:.15g}" for code in self.codes)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def record_in(self, band: gdal.Band) -> None:
+        band.SetDescription(self.name)
+        band.SetUnitType(self.unit)
+        band.SetMetadataItem("FACTOR_KIND", self.kind)
+        if self.labels:
+            band.SetMetadataItem("FACTOR_CLASSES", json.dumps(list(zip(self.codes, self.labels))))
+
+
+def recorded_kind(band: gdal.Band) -> str | None:
+    kind: str | None = band.GetMetadataItem("FACTOR_KIND")
+    return kind if kind in KINDS else None
+
+
+def recorded_labels(band: gdal.Band) -> dict[float, str]:
+    pairs = json.loads(band.GetMetadataItem("FACTOR_CLASSES") or "[]")
+    return {float(code): str(label) for code, label in pairs}
+
+
+def foreign_labels(band: gdal.Band) -> dict[float, str]:
+    """Class names as other programs store them: category names or an attribute table."""
+    names = band.GetCategoryNames()
+    if names:
+        return {float(code): name for code, name in enumerate(names) if name}
+    table = band.GetDefaultRAT()
+    if table is None:
+        return {}
+    columns, rows = range(table.GetColumnCount()), range(table.GetRowCount())
+    value_columns = [
+        column
+        for column in columns
+        if table.GetUsageOfCol(column) == gdal.GFU_MinMax
+        or table.GetNameOfCol(column).lower() == "value"
+    ]
+    texts = [
+        [table.GetValueAsString(row, column).strip() for row in rows]
+        for column in columns
+        if table.GetTypeOfCol(column) == gdal.GFT_String
+    ]
+    if not value_columns or not texts:
+        return {}
+    # Of several text columns, the names are the most distinct, and shorter than descriptions.
+    best = min(texts, key=lambda text: (-len(set(text)), sum(map(len, text))))
+    return {table.GetValueAsDouble(row, value_columns[0]): best[row] for row in rows if best[row]}

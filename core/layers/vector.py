@@ -1,0 +1,145 @@
+"""Vector features in the grid's CRS: single, straight-edged, valid, two-dimensional parts."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, ogr
+
+from ..arrays import Array
+from ..errors import UserError
+from ..task import Task
+from .gdal_calls import failing_as, raise_on_failure
+from .grid import Grid
+
+_POINT, _LINE, _POLYGON = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Features:
+    """`shapes` holds little-endian WKB; each list in `columns` has a value for each shape."""
+
+    name: str
+    shapes: list[bytes]
+    columns: dict[str, list[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def take(self, indices: Sequence[int] | Array) -> Features:
+        columns = {name: [column[i] for i in indices] for name, column in self.columns.items()}
+        return Features(self.name, [self.shapes[i] for i in indices], columns)
+
+    def dimensions(self) -> Array:
+        """0 for a point, 1 for a line and 2 for a polygon."""
+        return np.array([(shape[1] - 1) % 3 for shape in self.shapes], np.int8)
+
+    def points(self) -> Array:
+        """x and y of one point on each shape: a polygon's centre, moved inside if need be."""
+        return np.array([_central_point(shape) for shape in self.shapes]).reshape(-1, 2)
+
+    def areas(self) -> Array:
+        """In squared CRS units."""
+        return np.array([ogr.CreateGeometryFromWkb(shape).GetArea() for shape in self.shapes])
+
+    def segments(self) -> tuple[Array, Array, Array]:
+        """Start, end and shape index of every straight piece. A point is a piece of no length."""
+        paths = [(index, path) for index, shape in enumerate(self.shapes) for path in _paths(shape)]
+        vertices = np.frombuffer(b"".join(path for _, path in paths), "<f8").reshape(-1, 2)
+        lengths = np.array([len(path) // 16 for _, path in paths])
+        first = np.delete(np.arange(len(vertices)), np.cumsum(lengths) - 1)
+        return vertices[first], vertices[first + 1], np.repeat([i for i, _ in paths], lengths - 1)
+
+    def require_near(self, grid: Grid, points: Array, reach: float) -> None:
+        """Refuse a layer with no point within `reach` grid diagonals of the grid."""
+        left, bottom, right, top = grid.bounds
+        gap = np.linalg.norm(points - np.clip(points, [left, bottom], [right, top]), axis=1)
+        if not (gap <= reach * np.hypot(right - left, top - bottom)).any():
+            raise UserError(
+                f"The layer '{self.name}' lies nowhere near the raster; "
+                "check its CRS under Layer Properties > Source."
+            )
+
+
+def point_shape(x: float, y: float) -> bytes:
+    return struct.pack("<BIdd", 1, _POINT, x, y)
+
+
+def _central_point(shape: bytes) -> tuple[float, ...]:
+    if shape[1] == _POINT:
+        return struct.unpack_from("<dd", shape, 5)
+    geometry = ogr.CreateGeometryFromWkb(shape)
+    if shape[1] == _LINE:
+        centre = geometry.Value(geometry.Length() / 2)
+    else:
+        centre = geometry.Centroid()
+        if not geometry.Contains(centre):
+            centre = geometry.PointOnSurface()
+    return centre.GetX(), centre.GetY()
+
+
+def _paths(shape: bytes) -> Iterator[bytes]:
+    """The coordinates of each line or ring, as they stand in the WKB."""
+    if shape[1] == _POINT:
+        yield shape[5:] * 2
+    elif shape[1] == _LINE:
+        yield shape[9:]
+    elif shape[1] == _POLYGON:
+        offset = 9
+        while offset < len(shape):
+            end = offset + 4 + 16 * struct.unpack_from("<I", shape, offset)[0]
+            yield shape[offset + 4 : end]
+            offset = end
+    else:
+        geometry = ogr.CreateGeometryFromWkb(shape)
+        for part in geometry:
+            yield from _paths(bytes(part.ExportToWkb(ogr.wkbNDR)))
+
+
+def burn(
+    features: Features, grid: Grid, task: Task, values: Sequence[int] | Array | None = None
+) -> Array:
+    """Each shape's value on the cells it covers, later shapes on top, and 0 elsewhere.
+
+    A polygon covers the cells whose centres it holds. Without `values` the result is a mask.
+    """
+    source = gdal.GetDriverByName(_memory_driver()).Create("", 0, 0, 0, gdal.GDT_Unknown)
+    layer = source.CreateLayer("shapes")
+    layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+    feature = ogr.Feature(layer.GetLayerDefn())
+    for index, shape in enumerate(features.shapes):
+        if index % 4096 == 0:
+            task.check()
+        feature.SetFID(index)
+        feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(shape))
+        feature.SetField(0, 1 if values is None else int(values[index]))
+        layer.CreateFeature(feature)
+    target = grid.blank(gdal.GDT_Byte if values is None or np.max(values) < 256 else gdal.GDT_Int32)
+    with failing_as(f"The layer '{features.name}' cannot be rasterised", "check its geometries"):
+        status = gdal.RasterizeLayer(target, [1], layer, options=["ATTRIBUTE=value"])
+        raise_on_failure(status == 0)
+    cells: Array = target.ReadAsArray()
+    return cells.view(bool) if values is None else cells
+
+
+def _memory_driver() -> str:
+    """GDAL 3.11 merged its vector memory driver into MEM."""
+    return "MEM" if gdal.GetDriverByName("MEM").GetMetadataItem("DCAP_VECTOR") else "Memory"
+
+
+def area_mask(area: Features | None, grid: Grid, task: Task) -> Array | None:
+    if area is None:
+        return None
+    if (area.dimensions() != 2).any():
+        raise UserError(f"The surveyed area '{area.name}' must hold polygons; choose a polygon layer.")
+    mask = burn(area, grid, task)
+    if not mask.any():
+        raise UserError(
+            f"The surveyed area '{area.name}' covers no cell of the raster; "
+            "check its CRS under Layer Properties > Source."
+        )
+    return mask

@@ -1,0 +1,36 @@
+"""The stated limits. Past one, a run is refused before any heavy work."""
+
+from __future__ import annotations
+
+from .errors import UserError
+
+MAX_CELLS = 2_000_000_000
+MAX_FACTORS = 200
+MAX_CLASSES = 255
+MAX_SAMPLES = 5_000_000
+MAX_TREES = 10_000
+MAX_NODES = 50_000_000
+MAX_RADIUS_CELLS = 1_000
+MIN_LANDSLIDES = 10
+# A raster or field with at most this many whole values is read as classes.
+FEW_VALUES = 32
+
+
+def refuse_above(count: float, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise UserError(f"{what}: {count:,.0f} is above the limit of {limit:,}; {remedy}.")
+
+
+def usable_memory() -> int:
+    from osgeo import gdal
+
+    return int(gdal.GetUsablePhysicalRAM())
+
+
+def require_memory(needed: float, what: str) -> None:
+    usable = usable_memory()
+    if needed > 0.8 * usable:
+        raise UserError(
+            f"{what} needs {needed / 1e9:.1f} GB of memory and this computer has "
+            f"{usable / 1e9:.1f} GB; clip the raster or use larger cells."
+        )

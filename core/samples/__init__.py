@@ -1,0 +1,1 @@
+"""The landslide inventory, and the labelled points drawn from it."""

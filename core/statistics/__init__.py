@@ -1,0 +1,1 @@
+"""Strata, GeoDetector, collinearity and frequency ratio."""
