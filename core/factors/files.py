@@ -24,6 +24,7 @@ from ..layers.factor import (
 )
 from ..layers.grid import Grid, Window
 from ..layers.raster import Raster, RasterInput
+from ..layers.values import PLAIN_NUMBER
 from ..limits import FEW_VALUES, MAX_CLASSES, MAX_FACTORS, refuse_above
 from ..task import Task
 from .stack import Stack
@@ -114,6 +115,11 @@ def _describe(raster: Raster, number: int, name: str, kind: str | None, task: Ta
         ours, foreign = recorded_labels(band), foreign_labels(band)
         has_legend = bool(foreign) or band.GetColorTable() is not None
     if kind in (CONTINUOUS, CIRCULAR):
+        if any(PLAIN_NUMBER.fullmatch(label) is None for label in ours.values()):
+            raise UserError(
+                f"'{name}' in the layer '{raster.name}' holds classes where measured values are "
+                "needed; give the raster as it was before classification."
+            )
         return Factor(name, kind, unit)
     if ours:
         codes = tuple(sorted(ours))
@@ -216,24 +222,19 @@ def single_band(
     task: Task,
     grid: Grid | None = None,
     kind: str = CONTINUOUS,
-    prefer: str = "",
+    band: int | str = "",
     is_dem: bool = False,
 ) -> FileSource:
-    """A raster that stands for one thing, such as a DEM or a score map."""
+    """A raster that stands for one thing, such as a DEM. `band` picks among several."""
     raster = Raster(source, is_dem)
     names = _band_names(raster)
-    numbers = [number for number, name in names.items() if len(names) == 1 or name == prefer]
+    numbers = [number for number, name in names.items() if band in (number, name)]
+    if len(names) == 1 and isinstance(band, str):
+        numbers = list(names)
     if len(numbers) != 1:
         raise UserError(
-            f"The layer '{raster.name}' has {len(names)} bands where one is needed; "
-            "extract it with Raster > Conversion > Translate."
+            f"The layer '{raster.name}' has {len(names)} bands and it is unclear which is meant; "
+            "choose the band, or extract it with Raster > Conversion > Translate."
         )
     factor = _describe(raster, numbers[0], names[numbers[0]], kind, task)
     return FileSource(raster, grid or raster.grid, {numbers[0]: factor}, task)
-
-
-def read_band(source: FileSource, window: Window) -> Array:
-    values = np.empty((1, *window.shape), np.float32)
-    source.read(window, values)
-    band: Array = values[0]
-    return band

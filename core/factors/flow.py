@@ -19,7 +19,6 @@ from scipy.sparse import csgraph
 from ..arrays import Array, run_starts
 from ..task import Task
 
-BYTES_PER_CELL = 50
 # Straight neighbours come first, so that they win ties. Direction 0 is "none".
 STEPS = ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1))
 _OPPOSITE = (0, 3, 4, 1, 2, 7, 8, 5, 6)

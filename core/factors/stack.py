@@ -34,6 +34,12 @@ class Source(Protocol):
         """Fill `out[factor, row, column]` with float32, NaN for NoData."""
 
 
+def read_source(source: Source, window: Window) -> Array:
+    values = np.empty((len(source.factors), *window.shape), np.float32)
+    source.read(window, values)
+    return values
+
+
 class Block(NamedTuple):
     window: Window
     values: Array

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 from osgeo import gdal, osr
 
 from ..errors import UserError
+from ..task import Task
 
 # gdal.UseExceptions() would change every other plugin, so the reminder to call it is dropped.
 warnings.filterwarnings("ignore", "Neither .*UseExceptions", FutureWarning)
@@ -25,6 +27,20 @@ def failing_as(problem: str, remedy: str) -> Iterator[None]:
         raise UserError(f"{problem} ({str(error).strip().rstrip('.')}); {remedy}.") from error
     finally:
         gdal.PopErrorHandler()
+
+
+def writing(path: Path) -> AbstractContextManager[None]:
+    return failing_as(f"Cannot write '{path.name}'", "free some disk space or choose another folder")
+
+
+@contextmanager
+def cancellable(task: Task, problem: str, remedy: str) -> Iterator[Callable[..., bool]]:
+    """Gives a progress callback through which Cancel stops a long GDAL call."""
+    try:
+        with failing_as(problem, remedy):
+            yield lambda *_: not task.is_cancelled()
+    finally:
+        task.check()
 
 
 def raise_on_failure(succeeded: bool = True) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -61,6 +62,17 @@ class Window(NamedTuple):
             for row in range(0, self.height, rows)
             for column in range(0, self.width, columns)
         ]
+
+    def interpolated(self, compute: Callable[[Array, Array], Array], step: int) -> Array:
+        """`compute(rows, columns)` at every `step`-th cell of the grid, bilinear in between."""
+        rows, columns = (np.arange(part.start, part.stop) for part in self.slices)
+        nodes = (np.arange(along[0] // step, along[-1] // step + 2) * step for along in (rows, columns))
+        values = compute(*np.meshgrid(*nodes, indexing="ij"))
+        for axis, along in ((-1, columns), (-2, rows)):
+            node, weight = along // step - along[0] // step, along % step / step
+            rise = np.diff(values, axis=axis).take(node, axis)
+            values = values.take(node, axis) + rise * (weight if axis == -1 else weight[:, None])
+        return values
 
 
 class CellSize(NamedTuple):
@@ -235,20 +247,13 @@ class Grid:
 
     def centres_in_metres(self, window: Window) -> tuple[Array, Array]:
         """`in_metres` for a window's cells, as x and y arrays that broadcast to its shape."""
-        rows, columns = (np.arange(part.start, part.stop) for part in window.slices)
         if self.cell_size.nominal:
+            rows, columns = (np.arange(part.start, part.stop) for part in window.slices)
             scale = self.metres_per_unit
             x, y = (columns + 0.5) * self.cell_width, -(rows + 0.5) * self.cell_height
             return x[None, :] * scale, y[:, None] * scale
-        # The projection is smooth, so every 32nd cell is transformed and the rest interpolated.
-        step = 32
-        node_rows, node_columns = (
-            np.arange(along[0] // step, along[-1] // step + 2) * step for along in (rows, columns)
+        # The projection is smooth, so only every 32nd cell is transformed.
+        x, y = window.interpolated(
+            lambda *nodes: np.moveaxis(self.in_metres(*self.coordinates(*nodes)), -1, 0), 32
         )
-        nodes = self.in_metres(*self.coordinates(*np.meshgrid(node_rows, node_columns, indexing="ij")))
-        planes = np.moveaxis(nodes, -1, 0)
-        for axis, along, start in ((2, columns, node_columns[0]), (1, rows, node_rows[0])):
-            node, offset = np.divmod(along - start, step)
-            weight = (offset / step)[:, None] if axis == 1 else offset / step
-            planes = planes.take(node, axis) + np.diff(planes, axis=axis).take(node, axis) * weight
-        return planes[0], planes[1]
+        return x, y

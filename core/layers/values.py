@@ -11,6 +11,8 @@ import numpy as np
 from ..arrays import Array
 from ..errors import UserError
 
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 _LABELS = {"1": 1, "true": 1, "yes": 1, "t": 1, "y": 1, "0": 0, "false": 0, "no": 0, "f": 0, "n": 0}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -110,7 +112,7 @@ def classes(values: Sequence[Any]) -> tuple[Array, list[str]]:
     """The index of each value's class (-1 where missing) and the class names, in natural order."""
 
     def natural(name: str) -> tuple[bool, float, str]:
-        is_number = bool(re.fullmatch(r"-?\d+(\.\d+)?", name))
+        is_number = bool(PLAIN_NUMBER.fullmatch(name))
         return not is_number, float(name) if is_number else 0.0, name
 
     name_of = {value: text(value) for value in set(values)}

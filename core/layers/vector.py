@@ -13,7 +13,7 @@ from osgeo import gdal, ogr
 from ..arrays import Array
 from ..errors import UserError
 from ..task import Task
-from .gdal_calls import failing_as, raise_on_failure
+from .gdal_calls import cancellable, raise_on_failure
 from .grid import Grid
 
 _POINT, _LINE, _POLYGON = 1, 2, 3
@@ -59,10 +59,13 @@ class Features:
         left, bottom, right, top = grid.bounds
         gap = np.linalg.norm(points - np.clip(points, [left, bottom], [right, top]), axis=1)
         if not (gap <= reach * np.hypot(right - left, top - bottom)).any():
-            raise UserError(
-                f"The layer '{self.name}' lies nowhere near the raster; "
-                "check its CRS under Layer Properties > Source."
-            )
+            raise self.far_away()
+
+    def far_away(self) -> UserError:
+        return UserError(
+            f"The layer '{self.name}' lies nowhere near the raster; "
+            "check its CRS under Layer Properties > Source."
+        )
 
 
 def point_shape(x: float, y: float) -> bytes:
@@ -107,9 +110,8 @@ def burn(
 
     A polygon covers the cells whose centres it holds. Without `values` the result is a mask.
     """
-    source = gdal.GetDriverByName(_memory_driver()).Create("", 0, 0, 0, gdal.GDT_Unknown)
-    layer = source.CreateLayer("shapes")
-    layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+    source = memory_source()
+    layer = source.GetLayer(0)
     feature = ogr.Feature(layer.GetLayerDefn())
     for index, shape in enumerate(features.shapes):
         if index % 4096 == 0:
@@ -119,16 +121,21 @@ def burn(
         feature.SetField(0, 1 if values is None else int(values[index]))
         layer.CreateFeature(feature)
     target = grid.blank(gdal.GDT_Byte if values is None or np.max(values) < 256 else gdal.GDT_Int32)
-    with failing_as(f"The layer '{features.name}' cannot be rasterised", "check its geometries"):
-        status = gdal.RasterizeLayer(target, [1], layer, options=["ATTRIBUTE=value"])
+    problem = f"The layer '{features.name}' cannot be rasterised"
+    with cancellable(task, problem, "check its geometries") as callback:
+        status = gdal.RasterizeLayer(target, [1], layer, options=["ATTRIBUTE=value"], callback=callback)
         raise_on_failure(status == 0)
     cells: Array = target.ReadAsArray()
     return cells.view(bool) if values is None else cells
 
 
-def _memory_driver() -> str:
-    """GDAL 3.11 merged its vector memory driver into MEM."""
-    return "MEM" if gdal.GetDriverByName("MEM").GetMetadataItem("DCAP_VECTOR") else "Memory"
+def memory_source() -> gdal.Dataset:
+    """One empty layer with the whole-number field `value`."""
+    # GDAL 3.11 merged its vector memory driver into MEM.
+    driver = "MEM" if gdal.GetDriverByName("MEM").GetMetadataItem("DCAP_VECTOR") else "Memory"
+    source = gdal.GetDriverByName(driver).Create("", 0, 0, 0, gdal.GDT_Unknown)
+    source.CreateLayer("shapes").CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+    return source
 
 
 def area_mask(area: Features | None, grid: Grid, task: Task) -> Array | None:

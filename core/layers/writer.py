@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from osgeo import gdal
 
 from ..arrays import Array
 from .factor import Factor
-from .gdal_calls import failing_as, raise_on_failure
+from .gdal_calls import raise_on_failure, writing
 from .grid import Grid, Window
 
 
@@ -24,7 +23,7 @@ class RasterWriter:
     """
 
     def __init__(
-        self, path: Path, grid: Grid, factors: Sequence[Factor], compress: bool = False
+        self, path: Path, grid: Grid, factors: Sequence[Factor], compress: bool = False, description: str = ""
     ) -> None:
         self._path = path
         self._factors = factors
@@ -40,25 +39,22 @@ class RasterWriter:
         options = ["TILED=YES", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER", "PHOTOMETRIC=MINISBLACK"]
         if compress:
             options += ["COMPRESS=DEFLATE", "ZLEVEL=1"]
-        with self._writing():
+        with writing(self._path):
             self._dataset = gdal.GetDriverByName("GTiff").Create(
                 str(path), grid.width, grid.height, len(factors), data_type, options
             )
             raise_on_failure(self._dataset is not None)
             self._dataset.SetGeoTransform(grid.transform)
             self._dataset.SetProjection(grid.crs)
+            if description:
+                self._dataset.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", description)
             for number, factor in enumerate(factors, 1):
                 band = self._dataset.GetRasterBand(number)
                 band.SetNoDataValue(self._nodata)
                 factor.record_in(band)
 
-    def _writing(self) -> AbstractContextManager[None]:
-        return failing_as(
-            f"Cannot write '{self._path.name}'", "free some disk space or choose another folder"
-        )
-
     def write(self, window: Window, bands: Sequence[Array] | Array) -> None:
-        with self._writing():
+        with writing(self._path):
             for number, (factor, values) in enumerate(zip(self._factors, bands), 1):
                 if factor.is_classes:
                     codes = np.array([*factor.codes, self._nodata], self._type)
@@ -72,7 +68,7 @@ class RasterWriter:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with self._writing():
+        with writing(self._path):
             self._dataset = None
             if failure is not None:
                 gdal.ErrorReset()  # the first failure is the one to report

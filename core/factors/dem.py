@@ -1,0 +1,59 @@
+"""A DEM as heights in metres."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import UserError
+from ..layers.gdal_calls import spatial_reference
+from ..layers.grid import Window
+from ..layers.raster import RasterInput
+from ..task import Task
+from .files import single_band
+from .stack import read_source
+
+_FOOT = 0.3048
+_UNITS = {r"m|met(er|re)s?": 1.0, r".*(ft|foot|feet).*": _FOOT, "dm": 0.1, "cm": 0.01, "mm": 0.001}
+_LOWEST, _HIGHEST = -11_100, 9_000
+
+
+class Dem:
+    def __init__(self, source: RasterInput, task: Task, height_unit: str = "auto") -> None:
+        self._source = single_band(source, task, band="elevation", is_dem=True)
+        self.name = source.name
+        self.grid = self._source.raster.grid
+        given = {"metres": 1.0, "feet": _FOOT}.get(height_unit)
+        self._to_metres = given or self._declared_unit() or self._unit_of_crs(task)
+
+    def _declared_unit(self) -> float | None:
+        unit = self._source.factors[0].unit.strip().lower()
+        for pattern, metres in _UNITS.items():
+            if re.fullmatch(pattern, unit):
+                return metres
+        reference = spatial_reference(self.grid.crs)
+        return float(reference.GetTargetLinearUnits("VERT_CS")) if reference.IsCompound() else None
+
+    def _unit_of_crs(self, task: Task) -> float:
+        """gdaldem's convention: heights are in the unit of the coordinates."""
+        if not abs(self.grid.metres_per_unit - _FOOT) < 0.001:
+            return 1.0
+        task.warn(
+            f"'{self.name}' has its CRS in feet and states no unit for heights, so they are read "
+            "as feet; if they are metres, set 'Height unit'."
+        )
+        return self.grid.metres_per_unit
+
+    def read(self, window: Window) -> Array:
+        heights: Array = read_source(self._source, window)[0]
+        if self._to_metres != 1:
+            heights *= self._to_metres
+        for extreme in (np.fmin.reduce(heights, None), np.fmax.reduce(heights, None)):
+            if extreme < _LOWEST or extreme > _HIGHEST:
+                raise UserError(
+                    f"The DEM '{self.name}' holds a height of {extreme:,.0f} m; set that value as "
+                    "NoData under Layer Properties > Transparency, or set 'Height unit'."
+                )
+        return heights

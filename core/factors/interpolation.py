@@ -1,0 +1,138 @@
+"""A surface through gauges or contours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import interpolate, spatial
+
+from ..arrays import Array, rank_in_run
+from ..errors import UserError
+from ..layers import values
+from ..layers.factor import Factor
+from ..layers.grid import Grid, Window
+from ..layers.vector import Features
+from ..limits import refuse_above
+from ..task import Task
+from .polygons import PolygonSource
+from .stack import Source
+
+MAX_SMOOTH_POINTS = 2_000
+_MAX_CONTOUR_MARKS = 100_000
+_IDW_NEIGHBOURS = 12
+# Smooth surfaces are computed at about this many cells, and interpolated between them.
+_LATTICE_NODES = 300_000
+
+Surface = Callable[[Array], Array]
+
+
+def _inverse_distance(points: Array, levels: Array, neighbours: int = _IDW_NEIGHBOURS) -> Surface:
+    tree = spatial.cKDTree(points)
+    ranks = list(range(1, min(neighbours, len(points)) + 1))
+
+    def surface(where: Array) -> Array:
+        distance, index = tree.query(where, ranks)
+        weight = 1 / np.maximum(distance, 1e-6)
+        if len(points) > neighbours > 1:  # fade out the furthest, or it leaves a step as it changes
+            weight = weight - weight[:, -1:] + 1e-15
+        weight **= 2
+        result: Array = (weight * levels[index]).sum(axis=1) / weight.sum(axis=1)
+        return result
+
+    return surface
+
+
+def _smooth(points: Array, levels: Array) -> Surface:
+    """Kriging with a linear variogram and, where the points span a plane, a linear trend."""
+    spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    has_trend = len(points) > 3 and spread[1] > 0.05 * spread[0]
+    surface: Surface = interpolate.RBFInterpolator(points, levels, kernel="linear", degree=int(has_trend))
+    return surface
+
+
+def _triangulated(points: Array, levels: Array, grid: Grid) -> Surface:
+    """A frame of extra points, each like its neighbours, carries the surface to the grid's edge."""
+    left, bottom, right, top = grid.bounds
+    corners = grid.in_metres(np.array([left, left, right, right]), np.array([bottom, top, bottom, top]))
+    low, high = np.vstack([corners, points]).min(axis=0), np.vstack([corners, points]).max(axis=0)
+    along = np.linspace(-0.1, 1.1, 25)
+    frame = np.array([(u, v) for u in along for v in along if {u, v} & {along[0], along[-1]}])
+    frame = low + frame * (high - low)
+    everywhere = np.vstack([points, frame]), np.append(levels, _inverse_distance(points, levels)(frame))
+    surface: Surface = interpolate.LinearNDInterpolator(*everywhere)
+    surface(frame[:1])  # builds its search tables before threads share it
+    return surface
+
+
+class SurfaceSource:
+    def __init__(
+        self, surface: Surface, levels: Array, factor: Factor, grid: Grid, step: int, task: Task
+    ) -> None:
+        self.factors = [factor]
+        self._surface, self._grid, self._step, self._task = surface, grid, step, task
+        self._range = levels.min(), levels.max()
+
+    def _at(self, rows: Array, columns: Array) -> Array:
+        self._task.check()
+        points = self._grid.in_metres(*self._grid.coordinates(rows, columns))
+        return self._surface(points.reshape(-1, 2)).reshape(rows.shape)
+
+    def read(self, window: Window, out: Array) -> None:
+        for part in window.tiles(window.height, 128 * self._step):
+            if self._step > 1:
+                levels = part.interpolated(self._at, self._step)
+            else:
+                points = np.stack(np.broadcast_arrays(*self._grid.centres_in_metres(part)), axis=-1)
+                self._task.check()
+                levels = self._surface(points.reshape(-1, 2)).reshape(part.shape)
+            out[0][part.within(window).slices] = np.clip(levels, *self._range)
+
+
+def _marks(features: Features, levels: Array, grid: Grid) -> tuple[Array, Array]:
+    """Points as they are and lines at even steps, in metres; values at one place are averaged."""
+    start, end, owner = features.segments()
+    features.require_near(grid, np.vstack([start, (start + end) / 2]), reach=10)
+    start, end = grid.in_metres(*start.T), grid.in_metres(*end.T)
+    lengths = np.linalg.norm(end - start, axis=1)
+    spacing = max(np.nansum(lengths) / _MAX_CONTOUR_MARKS, 2 * min(grid.typical_cell))
+    usable = ~np.isnan(lengths)
+    passed = np.floor(np.cumsum(np.nan_to_num(lengths)) / spacing)
+    starts_a_shape = np.diff(owner, prepend=-1) > 0
+    counts = np.maximum(np.diff(passed, prepend=0), starts_a_shape).astype(int) * usable
+    segment = np.repeat(np.arange(len(counts)), counts)
+    points = start[segment] + (rank_in_run(counts) / counts[segment])[:, None] * (end - start)[segment]
+    places, index = np.unique(np.round(points, 3), axis=0, return_inverse=True)
+    index = index.reshape(-1)
+    return places, np.bincount(index, levels[owner[segment]]) / np.bincount(index)
+
+
+def field_source(
+    features: Features, field: str, grid: Grid, factor: Factor, method: str, task: Task
+) -> Source:
+    """`method` is one of INTERPOLATIONS, or "nearest". Polygons simply hold their value."""
+    where = f"the field '{field}' of '{features.name}'"
+    levels = values.numbers(features.columns[field], where)
+    if (features.dimensions() == 2).all():
+        return PolygonSource(features, levels, factor, grid, task)
+    levels[np.isin(levels, (-9999, -99999, -32768))] = np.nan
+    known = np.flatnonzero(~np.isnan(levels))
+    if len(known) < len(levels):
+        task.warn(f"{len(levels) - len(known)} features with no value in {where} are left out.")
+    if not known.size:
+        raise UserError(f"There is no value in {where}; choose another field.")
+    points, levels = _marks(features.take(known), levels[known], grid)
+    if method == "auto":
+        is_gauges = not features.dimensions().any() and len(points) <= MAX_SMOOTH_POINTS
+        method = "smooth" if is_gauges else "linear"
+    step = int(np.ceil(np.sqrt(grid.size / max(_LATTICE_NODES, 100 * len(points)))))
+    if method == "nearest" or len(points) == 1:
+        surface, step = _inverse_distance(points, levels, 1), 1
+    elif method == "linear":
+        surface = _triangulated(points, levels, grid)
+    elif method == "idw":
+        surface = _inverse_distance(points, levels)
+    else:
+        refuse_above(len(points), MAX_SMOOTH_POINTS, f"Points in '{features.name}'", "choose 'linear'")
+        surface = _smooth(points, levels)
+    return SurfaceSource(surface, levels, factor, grid, step, task)
