@@ -9,7 +9,8 @@ MAX_FACTORS = 200
 MAX_CLASSES = 255
 MAX_SAMPLES = 5_000_000
 MAX_TREES = 10_000
-MAX_NODES = 50_000_000
+MAX_NODES = 20_000_000
+MAX_DEPTH = 1_000
 MAX_RADIUS_CELLS = 1_000
 MIN_LANDSLIDES = 10
 # A raster or field with at most this many whole values is read as classes.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -41,6 +41,13 @@ class Task:
     def check(self) -> None:
         if self.is_cancelled():
             raise CancelledError
+
+    def watch(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items of a long, quick loop, with a look at Cancel now and then."""
+        for index, item in enumerate(items):
+            if not index % 2048:
+                self.check()
+            yield item
 
     def progress(self, done: float) -> None:
         self.check()

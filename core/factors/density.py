@@ -34,7 +34,7 @@ class DensitySource:
     ) -> None:
         self.factors = [Factor(name, CONTINUOUS, "1/km2")]
         self._grid, self._task = grid, task
-        points, weights = features.points(), np.ones(len(features))
+        points, weights = features.points(task), np.ones(len(features))
         features.require_near(grid, points, reach=1)
         if field:
             where = f"the field '{field}' of '{features.name}'"

@@ -31,6 +31,8 @@ from .stack import Stack
 
 # Descriptions that formats make up, which say nothing about the band.
 _GENERIC_DESCRIPTION = re.compile(r"((band|layer)[ _]?\d+|height)?", re.IGNORECASE)
+# Read as plain numbers even if they are classes, such as zones.
+SCORES = "scores"
 
 
 class FileSource:
@@ -114,6 +116,8 @@ def _describe(raster: Raster, number: int, name: str, kind: str | None, task: Ta
         unit, kind = band.GetUnitType(), kind or recorded_kind(band)
         ours, foreign = recorded_labels(band), foreign_labels(band)
         has_legend = bool(foreign) or band.GetColorTable() is not None
+    if kind == SCORES:
+        return Factor(name, CONTINUOUS, unit)
     if kind in (CONTINUOUS, CIRCULAR):
         if any(PLAIN_NUMBER.fullmatch(label) is None for label in ours.values()):
             raise UserError(
@@ -215,6 +219,12 @@ def open_stack(
 ) -> Stack:
     """Any list of rasters, on the first one's grid."""
     return Stack(*file_sources(inputs, categorical, task, kinds=kinds))
+
+
+def score_maps(source: RasterInput, task: Task) -> list[Stack]:
+    """Each band as a stack of its own, on the file's own grid: scores are never resampled."""
+    bands = [single_band(source, task, kind=SCORES, band=band) for band in Raster(source).bands]
+    return [Stack(band.raster.grid, [band]) for band in bands]
 
 
 def single_band(

@@ -28,7 +28,7 @@ class PolygonSource:
             raise UserError(f"The chosen field of '{features.name}' is empty; choose another.")
         if known.size < len(features):
             task.warn(f"{len(features) - known.size} polygons of '{features.name}' have no value.")
-        known = known[np.argsort(-features.areas()[known], kind="stable")]
+        known = known[np.argsort(-features.areas(task)[known], kind="stable")]
         levels, index = np.unique(per_polygon[known], return_inverse=True)
         self._levels = np.array([np.nan, *levels], np.float32)
         self._cells = burn(features.take(known), grid, task, index + 1)

@@ -157,20 +157,29 @@ class Stack:
     def sample(
         self, count: int, task: Task, area: Array | None = None, windows: list[Window] | None = None
     ) -> Array:
-        """About `count` valid cells as rows, the same ones every time; all, if there are no more."""
-        windows = windows or self.grid.blocks()
-        cells = sum(w.height * w.width for w in windows) if area is None else np.count_nonzero(area)
+        """Valid cells as rows: all of up to `count`, else a fixed random choice and the extremes."""
+        cells = sum(w.height * w.width for w in windows or self.grid.blocks())
+        cells = cells if area is None else np.count_nonzero(area)
 
-        def thin(block: Block) -> Array:
-            usable = block.valid if area is None else block.valid & area[block.window.slices]
-            chosen: Array = np.arange(usable.size)
-            if cells > count:
-                random = np.random.default_rng(block.window)
-                chosen = np.sort(random.integers(usable.size, size=-(-usable.size * count // cells)))
-            chosen = chosen[usable.reshape(-1)[chosen]]
-            return block.values.reshape(len(self.factors), -1).take(chosen, axis=1)
+        def thin(block: Block) -> tuple[Array, Array]:
+            usable = (block.valid if area is None else block.valid & area[block.window.slices]).ravel()
+            values = block.values.reshape(len(self.factors), -1)
+            if cells <= count or not usable.any():
+                return values.compress(usable, axis=1), values[:, :0]
+            random = np.random.default_rng(block.window)
+            chosen = np.sort(random.integers(usable.size, size=-(-usable.size * count // cells)))
+            rows = values if usable.all() else (band[usable] for band in values)
+            extremes = np.array([(band.min(), band.max()) for band in rows])
+            return values.take(chosen[usable[chosen]], axis=1), extremes
 
-        return np.concatenate(list(self.map(thin, task, windows)), axis=1).T
+        chosen, extremes = (np.hstack(parts) for parts in zip(*self.map(thin, task, windows)))
+        if extremes.size:
+            chosen = np.column_stack([chosen, extremes.min(axis=1), extremes.max(axis=1)])
+        if windows is None:
+            self.check_coverage(task)
+            if not chosen.size:
+                raise UserError(f"'{self.names[0]}' has only NoData in the surveyed area; check both layers.")
+        return chosen.T
 
     def write(self, path: Path, task: Task, bands: Sequence[int] | None = None) -> None:
         chosen = range(len(self.factors)) if bands is None else bands

@@ -38,13 +38,14 @@ class Features:
         """0 for a point, 1 for a line and 2 for a polygon."""
         return np.array([(shape[1] - 1) % 3 for shape in self.shapes], np.int8)
 
-    def points(self) -> Array:
-        """x and y of one point on each shape: a polygon's centre, moved inside if need be."""
-        return np.array([_central_point(shape) for shape in self.shapes]).reshape(-1, 2)
+    def points(self, task: Task) -> Array:
+        """x and y of a point in the middle of each shape, and always on it."""
+        return np.array([_central_point(shape) for shape in task.watch(self.shapes)]).reshape(-1, 2)
 
-    def areas(self) -> Array:
-        """In squared CRS units."""
-        return np.array([ogr.CreateGeometryFromWkb(shape).GetArea() for shape in self.shapes])
+    def areas(self, task: Task) -> Array:
+        """In squared CRS units; 0 for points and lines."""
+        shapes = zip(task.watch(self.shapes), self.dimensions().tolist())
+        return np.array([ogr.CreateGeometryFromWkb(s).GetArea() if d == 2 else 0.0 for s, d in shapes])
 
     def segments(self) -> tuple[Array, Array, Array]:
         """Start, end and shape index of every straight piece. A point is a piece of no length."""
@@ -76,12 +77,7 @@ def _central_point(shape: bytes) -> tuple[float, ...]:
     if shape[1] == _POINT:
         return struct.unpack_from("<dd", shape, 5)
     geometry = ogr.CreateGeometryFromWkb(shape)
-    if shape[1] == _LINE:
-        centre = geometry.Value(geometry.Length() / 2)
-    else:
-        centre = geometry.Centroid()
-        if not geometry.Contains(centre):
-            centre = geometry.PointOnSurface()
+    centre = geometry.Value(geometry.Length() / 2) if shape[1] == _LINE else geometry.PointOnSurface()
     return centre.GetX(), centre.GetY()
 
 
@@ -113,9 +109,7 @@ def burn(
     source = memory_source()
     layer = source.GetLayer(0)
     feature = ogr.Feature(layer.GetLayerDefn())
-    for index, shape in enumerate(features.shapes):
-        if index % 4096 == 0:
-            task.check()
+    for index, shape in enumerate(task.watch(features.shapes)):
         feature.SetFID(index)
         feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(shape))
         feature.SetField(0, 1 if values is None else int(values[index]))

@@ -1,0 +1,207 @@
+"""Held-out scores. Whatever learns from the labels is fitted again inside each fold."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Array, dense_codes
+from ..errors import UserError
+from ..factors.stack import Stack
+from ..forest.model import Settings
+from ..forest.training import Forest, grow
+from ..layers.grid import Grid
+from ..limits import MIN_LANDSLIDES
+from ..names import DEFAULT_FOLDS
+from ..samples import splits
+from ..samples.drawing import with_fair_checks
+from ..samples.samples import Dataset, Samples, read_values
+from ..statistics.ratio import RatioModel
+from ..statistics.screening import Selection, screen_samples
+from ..tables import Table, tabulate
+from ..task import Task
+from .comparison import Comparison, Scored
+from .roc import auc
+
+# The AUC barely rises beyond this many trees, and fewer can only understate it.
+FOLD_TREES = 200
+_SEARCH_TREES = 100
+FOREST, RATIO, SLOPE = "Random forest", "Frequency ratio", "Slope alone"
+SPATIAL, RANDOM = "held-out", "random folds"
+
+Scorer = Callable[[Dataset, Dataset, Task], Array]  # fits on the first, scores the second
+
+
+def out_of_bag_auc(forest: Forest, scores: Array) -> float:
+    known = ~np.isnan(scores)
+    label = forest.label[known]
+    return auc(scores[known], label) if label.any() and not label.all() else np.nan
+
+
+def search_mtry(training: Dataset, settings: Settings, task: Task) -> Table:
+    count = len(training.factors)
+    candidates = sorted({min(max(round(m), 1), count) for m in (2, count**0.5, count / 3, count / 2, 0.75 * count)})
+    rows = []
+    for index, mtry in enumerate(candidates):
+        step = task.step(index, len(candidates))
+        trial = replace(settings, mtry=mtry, trees=min(settings.trees, _SEARCH_TREES))
+        forest = grow(training, trial, step.part(0, 0.7))
+        rows.append((mtry, out_of_bag_auc(forest, deque(forest.out_of_bag(step.part(0.7, 1)), 1)[0][1])))
+    return tabulate({"mtry": int, "oob_auc": float}, rows)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    forest: Forest
+    columns: list[int]  # the factors that it uses
+    search: Table | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: Settings = field(default_factory=Settings)
+    selection: Selection | None = None
+
+    def fit(self, training: Dataset, task: Task, in_fold: bool = False) -> Fitted:
+        settings, columns, search = self.settings, list(range(len(training.factors))), None
+        if self.selection is not None:
+            detectors = screen_samples(training, task.part(0, 0.1).quiet()).detectors
+            # A fold must give scores even where chance leaves it without a passing factor.
+            lenient = self.selection.passing(detectors) or Selection(-1, top=1).passing(detectors)
+            names = lenient if in_fold else self.selection.required(detectors)
+            columns = [column for column in columns if training.factors[column].name in names]
+            training, task = training.choose(columns), task.part(0.1, 1)
+        if settings.search_mtry:
+            search, task = search_mtry(training, settings, task.part(0, 0.6)), task.part(0.6, 1)
+            settings = replace(settings, mtry=int(search["mtry"][np.argmax(search["oob_auc"])]))
+        return Fitted(grow(training, settings, task), columns, search)
+
+    def scorer(self, trees: int = FOLD_TREES) -> Scorer:
+        light = replace(self, settings=replace(self.settings, trees=min(self.settings.trees, trees)))
+
+        def score(training: Dataset, held_out: Dataset, task: Task) -> Array:
+            fitted = light.fit(training, task.part(0, 0.85), in_fold=True)
+            return fitted.forest.scores(held_out.values[:, fitted.columns], task.part(0.85, 1))
+
+        return score
+
+
+def ratio_scorer(training: Dataset, held_out: Dataset, _task: Task) -> Array:
+    return RatioModel.from_samples(training).score(np.ascontiguousarray(held_out.values.T))
+
+
+def cross_validate(dataset: Dataset, folds: Array, scorer: Scorer, task: Task) -> Array:
+    scores, numbers = np.empty(len(folds)), np.unique(folds)
+    for index, number in enumerate(numbers):
+        held_out = folds == number
+        training = dataset.take(~held_out).training()
+        scores[held_out] = scorer(training, dataset.take(held_out), task.step(index, len(numbers)))
+    return scores
+
+
+def _folds_problem(samples: Samples) -> str:
+    if samples.fold.min() < 1 or samples.fold.min() == samples.fold.max():
+        return "has no folds"
+    folds = dense_codes(samples.fold)
+    if folds.max() >= 100:
+        return "has more than 100 folds"
+    if not np.bincount(2 * folds + samples.label, minlength=2 * folds.max() + 2).all():
+        return "has a fold with only one class"
+    fold_of_group = np.zeros(samples.group.max() + 1, np.int64)
+    fold_of_group[samples.group] = folds
+    return "" if (fold_of_group[samples.group] == folds).all() else "has a landslide in two folds"
+
+
+def prepare(samples: Samples, stack: Stack, seed: int, task: Task, ground: Array | None = None) -> Dataset:
+    """The samples with their factor values, and with folds that give a fair score."""
+    dataset = read_values(samples, stack, task)
+    samples, training = dataset.samples, dataset.training().samples
+    if training.landslides < MIN_LANDSLIDES:
+        raise UserError(
+            f"'{samples.name}' gives only {training.landslides} landslides for training; "
+            f"at least {MIN_LANDSLIDES} are needed, and a hundred or more for a useful map."
+        )
+    if problem := _folds_problem(training):
+        folds = splits.spatial_folds(training, stack.grid, DEFAULT_FOLDS, np.random.default_rng([seed, 6]))
+        if folds.max() < 2:
+            raise UserError(
+                f"The landslides of '{samples.name}' all lie in one spot, so a map cannot be checked on "
+                "other ground; if only that part was searched, give it as the surveyed area."
+            )
+        task.info(f"'{samples.name}' {problem}, so {folds.max()} spatial folds are made.")
+        samples.fold[~samples.test] = folds
+    if not samples.buffer:
+        return dataset
+    task.info("The non-landslides lie beyond a buffer, so the folds are scored on cells from the whole area.")
+    ground = stack.valid_mask(task) if ground is None else ground
+    return read_values(with_fair_checks(samples, ground, stack.grid, seed), stack, task)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The samples' own folds come first; random folds stand beside them, for the forest only."""
+
+    comparison: Comparison
+    scores: Array  # the forest's, for each training row
+    folds: Table
+
+    @property
+    def auc(self) -> float:
+        return self.comparison.estimate().auc
+
+    @property
+    def random_auc(self) -> float:
+        return self.comparison.estimate(FOREST, RANDOM).auc
+
+
+def validate(dataset: Dataset, grid: Grid, recipe: Recipe, task: Task, baselines: bool = False) -> Validation:
+    rows = dataset.take(~dataset.samples.test)
+    samples, quiet = rows.samples, task.quiet()
+    scores = {FOREST: cross_validate(rows, samples.fold, recipe.scorer(), quiet.part(0, 0.5))}
+    shuffled = splits.random_folds(samples, DEFAULT_FOLDS, np.random.default_rng([recipe.settings.seed, 7]))
+    at_random = cross_validate(rows, shuffled, recipe.scorer(), quiet.part(0.5, 1))
+    if baselines:
+        scores[RATIO] = cross_validate(rows, samples.fold, ratio_scorer, quiet.part(1, 1))
+        scores.update({SLOPE: v for factor, v in zip(rows.factors, rows.values.T) if factor.name == "slope"})
+    counted = samples.scored
+    label, places, fold = samples.label[counted], splits.group_places(samples, grid)[counted], samples.fold[counted]
+    held_out = {name: values[counted] for name, values in scores.items()}
+    subsets = [Scored(SPATIAL, held_out, label, places), Scored(RANDOM, {FOREST: at_random[counted]}, label, places)]
+    per_fold = (
+        (number, label[part].sum(), np.sum(~label[part]), auc(held_out[FOREST][part], label[part]))
+        for number in np.unique(fold)
+        if not label[part := fold == number].all()
+    )
+    folds = tabulate({"fold": int, "landslides": int, "others": int, "auc": float}, per_fold)
+    return Validation(Comparison(subsets), scores[FOREST], folds)
+
+
+def repeated_splits(dataset: Dataset, recipe: Recipe, repeats: int, task: Task) -> Table:
+    """Random 70/30 splits of the training rows, as in Yunyang's Table 4, with the accuracy to beat."""
+    rows, records = dataset.take(~dataset.samples.test), []
+    label = rows.samples.label
+    for index in range(repeats):
+        held_out = splits.random_share(rows.samples, 0.3, np.random.default_rng([recipe.settings.seed, 8, index]))
+        scores = recipe.scorer()(rows.take(~held_out).training(), rows, task.quiet().step(index, repeats))
+        right, test = (scores > 0.5) == label, held_out & rows.samples.scored
+        accuracies = right[~held_out & rows.samples.fitted].mean(), right[test].mean()
+        majority = max(label[test].mean(), 1 - label[test].mean())
+        records.append((index + 1, *accuracies, majority, auc(scores[test], label[test])))
+    numbers = dict.fromkeys(("train_accuracy", "test_accuracy", "majority_accuracy", "test_auc"), float)
+    return tabulate({"split": int, **numbers}, records)
+
+
+def out_of_bag_errors(forest: Forest, task: Task) -> tuple[float, Table]:
+    """The out-of-bag AUC, and the error against the number of trees."""
+    rows, scores, due = [], np.empty(0), 0.0
+    for trees, scores in forest.out_of_bag(task):
+        if trees >= due or trees == len(forest.trees):
+            known, due = ~np.isnan(scores), trees + len(forest.trees) / 100
+            wrong = (scores > 0.5) != forest.label
+            parts = known, known & forest.label, known & ~forest.label
+            rows.append((trees, *(wrong[part].mean() if part.any() else np.nan for part in parts)))
+    errors = dict.fromkeys(("error", "landslide_error", "other_error"), float)
+    return out_of_bag_auc(forest, scores), tabulate({"trees": int, **errors}, rows)

@@ -1,0 +1,116 @@
+"""The forest's score for every cell, with its uncertainty and where it applies."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import UserError
+from ..factors.stack import Block, Stack
+from ..forest.matching import matched
+from ..forest.model import BAGS, Model
+from ..forest.voting import Voter
+from ..layers.factor import CLASSES, Factor
+from ..layers.grid import Window
+from ..layers.writer import RasterWriter
+from ..task import Task
+
+SCORE = Factor("susceptibility")
+UNCERTAINTY = Factor("uncertainty")
+APPLICABILITY = Factor("applicability", CLASSES, "", (0.0, 1.0), ("Unlike the training data", "Applicable"))
+_NOTABLE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """Shares of the mapped cells that are unlike the training data."""
+
+    overall: float
+    by_factor: dict[str, float]
+
+
+def uncertainty(votes: Array, model: Model) -> Array:
+    """Standard deviation of the score over other draws of the training landslides.
+
+    It is the variance between the bags less what their few trees alone would give (Sexton and
+    Laake's little bags), plus the chance error of the whole forest.
+    """
+    trees = model.settings.trees
+    sizes = np.bincount(np.arange(trees) % BAGS).astype(np.float32)
+    total, squares, noise = np.zeros((3, votes.shape[1]), np.float32)
+    for count, size in zip(votes, sizes):
+        share = count / size
+        total += share
+        squares += share**2
+        noise += share * (1 - share) / (size - 1)
+    noise /= BAGS
+    between = (squares - total**2 / BAGS) / (BAGS - 1)
+    result: Array = np.sqrt(np.maximum(between - noise, 0) / model.settings.shared_draw + noise / BAGS)
+    return result
+
+
+def predict(
+    model: Model, stack: Stack, paths: dict[Factor, Path], task: Task, extent: Window | None = None
+) -> Novelty:
+    """Write each of SCORE, UNCERTAINTY and APPLICABILITY that has a path."""
+    if UNCERTAINTY in paths and model.settings.trees < 2 * BAGS:
+        raise UserError(f"Uncertainty needs at least {2 * BAGS} trees; train the model with more.")
+    region = extent or stack.grid.window
+    bands, binnings = matched(model, stack)
+    voter = Voter(model, task, BAGS if UNCERTAINTY in paths else 1)
+
+    def work(block: Block) -> tuple[Window, dict[Factor, Array], Array]:
+        window = block.window.overlap(region) or block.window
+        inside = window.within(block.window).slices
+        valid = block.valid[inside]
+        count = np.count_nonzero(valid)
+        cells = Ellipsis if count == valid.size else valid
+        bins, novel, tally = np.empty((len(bands), count), np.uint8), np.zeros(count, bool), []
+        for band, binning, out in zip(bands, binnings, bins):
+            values = block.values[band][inside][cells].reshape(-1)
+            out[:] = binning(values)
+            is_novel = binning.is_novel(values)
+            tally.append(np.count_nonzero(is_novel))
+            novel |= is_novel
+        votes = voter.votes(bins)
+        results = {SCORE: votes.sum(axis=0, dtype=np.float32) / np.float32(model.settings.trees), APPLICABILITY: ~novel}
+        if UNCERTAINTY in paths:
+            results[UNCERTAINTY] = uncertainty(votes, model)
+        layers = {factor: np.full(valid.shape, np.nan, np.float32) for factor in paths}
+        for factor, layer in layers.items():
+            layer[valid] = results[factor]
+        return window.within(region), layers, np.array([count, np.count_nonzero(novel), *tally])
+
+    totals = np.zeros(2 + len(bands))
+    with ExitStack() as files:
+        grid = stack.grid.crop(region)
+        writers = {f: files.enter_context(RasterWriter(p, grid, [f], compress=True)) for f, p in paths.items()}
+        windows = [window for window in stack.grid.blocks() if window.overlap(region)]
+        for window, layers, tally in stack.map(work, task, windows):
+            totals += tally
+            for factor, layer in layers.items():
+                writers[factor].write(window, [layer])
+    if extent is None:
+        stack.check_coverage(task)
+    overall, *shares = totals[1:] / max(totals[0], 1)
+    novelty = Novelty(overall, dict(sorted(zip(model.names, shares), key=lambda pair: -pair[1])))
+    _report(novelty, task)
+    for binning in binnings:
+        if unseen := [name for name, b in zip(binning.factor.class_names, binning.class_bins) if b < 0]:
+            if novelty.by_factor[binning.factor.name]:
+                task.warn(
+                    f"'{binning.factor.name}' has classes that no training row had ({', '.join(unseen[:8])}); "
+                    "they are scored as a class of average landslide share."
+                )
+    return novelty
+
+
+def _report(novelty: Novelty, task: Task) -> None:
+    message = f"{novelty.overall:.1%} of the cells are unlike the training data"
+    if novelty.overall:
+        message += f", most often in '{next(iter(novelty.by_factor))}'"
+    (task.warn if novelty.overall > _NOTABLE_SHARE else task.info)(f"{message}.")

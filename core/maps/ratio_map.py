@@ -1,0 +1,43 @@
+"""The frequency-ratio map of a stack and an inventory."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..factors.stack import Block, Stack
+from ..layers.factor import Factor
+from ..layers.grid import Window
+from ..layers.writer import RasterWriter
+from ..samples.inventory import Inventory, counted_values
+from ..statistics.ratio import RatioModel, count_cells
+from ..statistics.rules import Rules
+from ..statistics.strata import stack_strata
+from ..task import Task
+
+_BAND_NAMES = {"fr": "frequency_ratio"}
+
+
+def fit_ratios(
+    stack: Stack, inventory: Inventory, area: Array | None, rules: Rules, index: str, count: str, task: Task
+) -> RatioModel:
+    strata = stack_strata(stack, rules, task.part(0, 0.5), area)
+    cells = count_cells(stack, strata, area, task.part(0.5, 0.8))
+    landslides = counted_values(inventory, stack, area, count, task.part(0.8, 1))
+    model = RatioModel(stack.names, strata, cells, landslides, index)
+    if flagged := np.count_nonzero(model.table["flag"] != ""):
+        task.info(f"{flagged} classes have few cells or no landslides; the table flags them.")
+    return model
+
+
+def write_index(model: RatioModel, stack: Stack, index: str, path: Path, task: Task) -> None:
+    def work(block: Block) -> tuple[Window, Array]:
+        scores = model.score(block.values)
+        scores[~block.valid] = np.nan
+        return block.window, scores
+
+    with RasterWriter(path, stack.grid, [Factor(_BAND_NAMES.get(index, index))]) as writer:
+        for window, scores in stack.map(work, task):
+            writer.write(window, [scores])

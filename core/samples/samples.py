@@ -1,0 +1,132 @@
+"""Labelled points, and the factor values under them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, dense_codes
+from ..errors import UserError
+from ..factors.stack import Stack
+from ..layers import values
+from ..layers.factor import Factor
+from ..layers.vector import Features
+from ..tables import Table
+from ..task import Task
+from .labels import column, find_labels, test_rows
+
+_PER_ROW = ("points", "label", "group", "test", "fold", "fitted", "scored")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A buffer makes non-landslides easy. Those are then `fitted` but never `scored`, and cells
+    from the whole area are scored in their place. Without a buffer every row is both."""
+
+    name: str
+    points: Array  # x and y in the grid's CRS
+    label: Array
+    group: Array  # a landslide's points share one; every non-landslide has its own
+    test: Array
+    fold: Array  # from 1; 0 where there is none
+    fitted: Array
+    scored: Array
+    buffer: float = 0.0
+
+    @classmethod
+    def of(cls, name: str, points: Array, label: Array, group: Array | None = None) -> Samples:
+        """`group` is negative where it is unknown."""
+        count, label = len(label), label.astype(bool)
+        own = np.arange(count)
+        if group is not None:
+            own = np.where(label & (group >= 0), group, group.max(initial=0) + 1 + own)
+        everywhere = np.ones(count, bool)
+        no_fold = np.zeros(count, np.int64)
+        return cls(name, points, label, dense_codes(own), ~everywhere, no_fold, everywhere, everywhere)
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    @property
+    def landslides(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.group[self.label])))
+
+    def take(self, rows: Array) -> Samples:
+        return replace(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
+
+    def joined(self, other: Samples) -> Samples:
+        other = replace(other, group=other.group + self.group.max() + 1)
+        return replace(self, **{n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _PER_ROW})
+
+    def columns(self) -> Table:
+        table = {
+            "label": self.label.astype(np.int64),
+            "group": self.group + 1,
+            "subset": np.where(self.test, "test", "train").astype(object),
+            "fold": self.fold,
+        }
+        return {**table, "buffer": np.full(len(self), self.buffer)} if self.buffer else table
+
+
+def read_samples(features: Features, task: Task, label_field: str = "") -> Samples:
+    labels = find_labels(features, task, label_field, strict=True)
+    if labels is None:
+        raise UserError(
+            f"The layer '{features.name}' has no field 'label' (1 for a landslide, 0 for none); "
+            "make samples with 'Sample landslides', or choose a 'Label field'."
+        )
+    blank = [None] * len(features)
+    group, fold = (values.classes(column(features, name) or blank)[0] for name in ("group", "fold"))
+    samples = Samples.of(features.name, features.points(task), labels == 1, group)
+    buffers = values.numbers_if_numeric(column(features, "buffer") or [0], f"'{features.name}'")
+    buffer = 0.0 if buffers is None else float(np.nan_to_num(buffers).max())
+    samples = replace(samples, test=test_rows(features), fold=fold + 1, buffer=buffer)
+    if np.isnan(labels).any():
+        task.warn(f"{np.isnan(labels).sum():,} rows of '{features.name}' have no label and are left out.")
+    return samples.take(~np.isnan(labels))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    samples: Samples
+    factors: list[Factor]
+    values: Array  # a row for each sample, a column for each factor
+
+    def take(self, rows: Array) -> Dataset:
+        return Dataset(self.samples.take(rows), self.factors, self.values[rows])
+
+    def choose(self, columns: list[int]) -> Dataset:
+        return Dataset(self.samples, [self.factors[i] for i in columns], self.values[:, columns])
+
+    def training(self) -> Dataset:
+        """The only rows that anything may be fitted on."""
+        rows = self.take(~self.samples.test & self.samples.fitted)
+        label = rows.samples.label
+        if label.all() or not label.any():
+            missing = "non-landslide" if label.any() else "landslide"
+            raise UserError(
+                f"The training rows of '{self.samples.name}' hold no {missing}; "
+                "both are needed, as 'Sample landslides' draws them."
+            )
+        return rows
+
+
+def report_unread(samples: Samples, complete: Array, culprit: str, task: Task) -> None:
+    if not complete.any():
+        raise UserError(
+            f"No point of '{samples.name}' has a value in '{culprit}'; check the CRS of both layers."
+        )
+    if not complete.all():
+        task.warn(
+            f"{np.count_nonzero(~complete):,} of {len(samples):,} points of '{samples.name}' are off "
+            f"the grid or on NoData, most often in '{culprit}', and are left out."
+        )
+
+
+def read_values(samples: Samples, stack: Stack, task: Task) -> Dataset:
+    table = stack.at(stack.grid.cells_at(*samples.points.T), task)
+    missing = np.isnan(table)
+    complete = ~missing.any(axis=1)
+    report_unread(samples, complete, stack.names[np.argmax(missing.sum(axis=0))], task)
+    return Dataset(samples, stack.factors, table).take(complete)

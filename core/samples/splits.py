@@ -1,0 +1,114 @@
+"""Test rows and folds. A landslide's points always stay together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import spatial
+
+from ..arrays import Array, dense_codes
+from ..layers.grid import Grid
+from .samples import Samples
+
+# Two regions whose centres are closer than this share of the area's side are the same ground.
+_LEAST_SEPARATION = 0.1
+_TEST_REGIONS = 12
+_MAX_CLUSTERED = 5000
+
+
+def on_ground(points: Array, grid: Grid) -> Array:
+    """Near enough to metres for telling what is near to what."""
+    dy, dx = grid.typical_cell
+    rows, columns = grid.position(*points.T)
+    return np.column_stack([columns * dx, rows * dy])
+
+
+def group_places(samples: Samples, grid: Grid) -> Array:
+    """For each row, the middle of its group."""
+    sizes = np.bincount(samples.group).clip(1)
+    middles = [np.bincount(samples.group, along) / sizes for along in on_ground(samples.points, grid).T]
+    return np.column_stack(middles)[samples.group]
+
+
+def nearest(centres: Array, places: Array) -> Array:
+    index: Array = spatial.cKDTree(centres).query(places)[1]
+    return index
+
+
+def _k_means(places: Array, count: int, random: np.random.Generator) -> Array:
+    """The best of a few k-means++ runs. Our own, so that a seed means the same on any version."""
+    best, least = places[:count], np.inf
+    for _ in range(5):
+        centres = places[random.integers(len(places), size=1)]
+        while len(centres) < count:
+            chance = np.cumsum(spatial.distance.cdist(places, centres, "sqeuclidean").min(axis=1))
+            centres = np.vstack([centres, places[np.searchsorted(chance, random.random() * chance[-1])]])
+        for _ in range(20):
+            squared = spatial.distance.cdist(places, centres, "sqeuclidean")
+            member = squared.argmin(axis=1)
+            sizes = np.bincount(member, minlength=count)[:, None]
+            sums = np.column_stack([np.bincount(member, along, count) for along in places.T])
+            centres = np.where(sizes > 0, sums / sizes.clip(1), centres)
+        if (scatter := squared.min(axis=1).sum()) < least:
+            best, least = centres, scatter
+    return best
+
+
+def regions(landslides: Array, others: Array, most: int, random: np.random.Generator) -> Array:
+    """Centres of up to `most` regions that each hold both classes.
+
+    Regions form around the landslides, so their borders run between clusters and not through them.
+    There are fewer where more would cut one cluster into pieces, and one if all lie in one spot.
+    """
+    places = np.unique(landslides, axis=0)
+    places = places[:: -(-len(places) // _MAX_CLUSTERED)]
+    spread = np.linalg.det(np.cov(others.T)) if len(others) > 2 else 0.0
+    side = np.sqrt(12 * np.sqrt(max(spread, 0)))
+    for count in range(min(most, len(places)), 1, -1):
+        centres = _k_means(places, count, random)
+        apart = spatial.distance.pdist(centres).min() >= _LEAST_SEPARATION * side / np.sqrt(max(count / 10, 1))
+        if apart and all(np.bincount(nearest(centres, p), minlength=count).all() for p in (places, others)):
+            return centres
+    return places[:1]
+
+
+def test_ground(
+    landslides: Array, others: Array, share: float, random: np.random.Generator
+) -> Callable[[Array], Array]:
+    """Whole regions that hold about `share` of the landslides, as a test for any place."""
+    centres = regions(landslides, others, _TEST_REGIONS, random)
+    counts = np.bincount(nearest(centres, landslides), minlength=len(centres))
+    choices = random.random((300, len(centres))) < share
+    choices = choices[choices.any(axis=1) & ~choices.all(axis=1)]
+    chosen = np.zeros(len(centres), bool)
+    if len(choices):
+        chosen = choices[np.argmin(np.abs(choices @ counts / counts.sum() - share))]
+    return lambda places: chosen[nearest(centres, places)]
+
+
+def _shuffled_rank(samples: Samples, random: np.random.Generator) -> tuple[Array, Array]:
+    """Each group's place in a random order of its class, and the number of groups in that class."""
+    rank, size = np.zeros((2, len(samples)), np.int64)
+    for rows in (samples.label, ~samples.label):
+        groups = dense_codes(samples.group[rows])
+        size[rows] = count = groups.max(initial=-1) + 1
+        rank[rows] = random.permutation(count)[groups]
+    return rank, size
+
+
+def random_share(samples: Samples, share: float, random: np.random.Generator) -> Array:
+    rank, size = _shuffled_rank(samples, random)
+    chosen: Array = rank < np.minimum(np.round(share * size), size - 1)
+    return chosen
+
+
+def random_folds(samples: Samples, count: int, random: np.random.Generator) -> Array:
+    rank, size = _shuffled_rank(samples, random)
+    folds: Array = rank % min(count, size.min()) + 1
+    return folds
+
+
+def spatial_folds(samples: Samples, grid: Grid, count: int, random: np.random.Generator) -> Array:
+    places = group_places(samples, grid)
+    return nearest(regions(places[samples.label], places[~samples.label], count, random), places) + 1

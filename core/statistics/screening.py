@@ -1,0 +1,177 @@
+"""From factor values to GeoDetector's strata, and from its results to a choice of factors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, distinct
+from ..errors import UserError
+from ..layers import values as typed
+from ..layers.factor import CLASSES, Factor
+from ..limits import FEW_VALUES, MAX_FACTORS, refuse_above
+from ..names import DATA_BREAKS
+from ..samples.samples import Dataset
+from ..tables import Table, tabulate
+from ..task import Task
+from .breaks import data_breaks, natural_breaks
+from .geodetector import Detectors, Stratified, Target, adjusted_q, q_from_sums
+from .rules import Rules
+from .strata import Strata, fixed_strata, from_breaks, strata_of
+
+FEWEST_STRATA, MOST_STRATA = 3, 10
+_CANDIDATE_COLUMNS = {
+    "factor": str,
+    "method": str,
+    "classes": int,
+    "strata": int,
+    "q": float,
+    "q_adjusted": float,
+    "chosen": int,
+    "breaks": str,
+}
+
+
+@dataclass(frozen=True)
+class Screening:
+    detectors: Detectors
+    candidates: Table
+
+
+def _candidate_breaks(ordered: Array, most: int) -> Iterator[tuple[str, int, Array]]:
+    natural = natural_breaks(ordered, most)
+    for classes in range(min(FEWEST_STRATA, most), most + 1):
+        for method in DATA_BREAKS:
+            yield method, classes, natural[classes] if method == "natural" else data_breaks(ordered, method, classes)
+
+
+def _optimal(name: str, values: Array, target: Array, most: int) -> tuple[Strata, list[list[Any]]]:
+    """The candidate with the highest q after the correction for chance, and a row for each."""
+    order = np.argsort(values)
+    ordered, centred = values[order], Target(target[order])
+    running = np.append(0, np.cumsum(centred.centred))
+    rows, all_breaks = [], []
+    for method, classes, exact in _candidate_breaks(ordered.astype(float), most):
+        breaks = distinct(exact.astype(values.dtype))
+        bounds = np.array([0, *np.searchsorted(ordered, breaks, "right"), len(ordered)])
+        strata = int(np.count_nonzero(np.diff(bounds)))
+        q = q_from_sums(np.diff(bounds), np.diff(running[bounds]), centred.squares)
+        listed = ", ".join(f"{value:.7g}" for value in breaks)
+        rows.append([name, method, classes, strata, q, adjusted_q(q, len(ordered), strata), 0, listed])
+        all_breaks.append(breaks)
+    best = int(np.argmax(np.round(np.nan_to_num([row[5] for row in rows], nan=-np.inf, neginf=-9), 12)))
+    rows[best][6] = 1
+    return from_breaks(all_breaks[best], rows[best][1], values.dtype.type), rows
+
+
+def _stratify(factor: Factor, values: Array, target: Array, rules: Rules) -> tuple[Stratified, list[list[Any]]]:
+    known = ~np.isnan(values)
+    count, problem = np.count_nonzero(known), ""
+    if count < 3:
+        problem = "fewer than three values"
+    elif factor.is_classes and (kinds := len(distinct(values[known]))) > max(count / 2, 10):
+        problem = f"{kinds:,} different values in {count:,} rows: an ID, not a factor"
+    if problem:
+        return Stratified(factor.name, np.empty(0), (), problem=problem), []
+    present, rows = values[known], []
+    if rules.method == "optimal" and fixed_strata(factor, present, rules) is None:
+        strata, rows = _optimal(factor.name, present, target[known], rules.classes)
+    else:
+        strata = strata_of(factor, present, rules)
+    codes = np.full(len(values), -1, np.int64)
+    codes[known] = strata.classify(present)
+    return Stratified(factor.name, codes, strata.labels, strata.method, len(rows) or 1), rows
+
+
+def screen(
+    factors: Sequence[Factor], columns: Sequence[Array], target: Array, rules: Rules, task: Task
+) -> Screening:
+    rules.check_names(factors, task)
+    results = list(task.map(lambda pair: _stratify(*pair, target, rules), list(zip(factors, columns))))
+    stratified = [factor for factor, _ in results]
+    problems = [f"'{factor.name}' is left out ({factor.problem})" for factor in stratified if factor.problem]
+    if len(problems) == len(stratified):
+        raise UserError(f"No factor can be used: {problems[0]}; choose others.")
+    for problem in problems:
+        task.warn(f"{problem}.")
+    candidates = tabulate(_CANDIDATE_COLUMNS, (row for _, rows in results for row in rows))
+    return Screening(Detectors(target, stratified), candidates)
+
+
+def screen_samples(dataset: Dataset, task: Task, rules: Rules | None = None) -> Screening:
+    training = dataset.training()
+    rules = rules or Rules("optimal", MOST_STRATA)
+    return screen(training.factors, list(training.values.T), training.samples.label * 1.0, rules, task)
+
+
+def _field_as_factor(name: str, cells: list[Any], where: str, as_classes: bool) -> tuple[Factor, Array]:
+    numbers = None if as_classes else typed.numbers_if_numeric(cells, where)
+    if numbers is None:
+        index, labels = typed.classes(cells)
+        return Factor.of_classes(name, labels), np.where(index < 0, np.nan, index)
+    levels = distinct(numbers[~np.isnan(numbers)])
+    if len(levels) > min(FEW_VALUES, max(len(numbers) / 2, 10)) or (levels != np.round(levels)).any():
+        return Factor(name), numbers
+    index = np.where(np.isnan(numbers), np.nan, np.searchsorted(levels, numbers))
+    return Factor(name, CLASSES, codes=tuple(levels.tolist())), index
+
+
+def screen_table(
+    layer: str,
+    columns: dict[str, list[Any]],
+    target_name: str,
+    names: Sequence[str],
+    categorical: Sequence[str],
+    rules: Rules,
+    task: Task,
+) -> Screening:
+    refuse_above(len(names), MAX_FACTORS, "Fields", "choose fewer")
+    where = f"the target '{target_name}' of '{layer}'"
+    target = typed.labels_if_binary(columns[target_name])
+    target = typed.numbers(columns[target_name], where) if target is None else target
+    rows = ~np.isnan(target)
+    if len(distinct(target[rows])) < 2:
+        raise UserError(f"There is only one value in {where}, so nothing to explain; choose another.")
+    if not rows.all():
+        task.warn(f"{np.count_nonzero(~rows):,} rows with no value in {where} are left out.")
+    factors, arrays = [], []
+    for name in names:
+        task.check()
+        factor, values = _field_as_factor(name, columns[name], f"the field '{name}' of '{layer}'", name in categorical)
+        if factor.is_classes and not factor.labels and name in rules.by_name:
+            factor, values = Factor(name), typed.numbers(columns[name], where)
+        task.info(f"'{name}' is read as {'classes' if factor.is_classes else 'continuous'}.")
+        if missing := np.count_nonzero(np.isnan(values[rows])):
+            task.warn(f"'{name}' has no value in {missing:,} rows, which its results leave out.")
+        factors.append(factor)
+        arrays.append(values[rows])
+    return screen(factors, arrays, target[rows], rules, task)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A factor must pass every test that is set."""
+
+    min_q: float = 0.0
+    max_p: float = 1.0
+    top: int = 0
+
+    def passing(self, detectors: Detectors) -> list[str]:
+        """Highest q first. Picking the best of many strata flatters p, so it is multiplied by their number."""
+        count = len(detectors.usable)
+        q, p = (detectors.factors[name][:count] for name in ("q", "p_anova"))
+        p = np.minimum(p * [factor.tries for factor in detectors.usable], 1)
+        order = [i for i in np.argsort(-q, kind="stable") if q[i] > self.min_q and p[i] <= self.max_p]
+        return [detectors.usable[index].name for index in order[: self.top or None]]
+
+    def required(self, detectors: Detectors) -> list[str]:
+        names = self.passing(detectors)
+        if not names:
+            raise UserError(
+                f"No factor passes the selection (the highest q is {np.nanmax(detectors.factors['q']):.3f}); "
+                "lower the minimum q or allow a higher p."
+            )
+        return names

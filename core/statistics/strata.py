@@ -1,0 +1,100 @@
+"""A factor cut into labelled classes: the one classification that every statistic uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Digitizer, distinct
+from ..factors.indices import COMPASS, compass_class
+from ..factors.stack import Stack
+from ..layers.factor import CIRCULAR, Factor
+from ..layers.grid import Window
+from ..limits import MAX_CLASSES, refuse_above
+from ..task import Task
+from .breaks import data_breaks
+from .rules import Interval, Rules
+
+# Breaks of a raster come from about this many cells, and its exact extremes.
+SAMPLED_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Strata:
+    labels: tuple[str, ...]
+    classify: Callable[[Array], Array]  # values to class indices; arbitrary for NaN
+    method: str
+    breaks: tuple[float, ...] = ()
+
+
+def interval_labels(breaks: Sequence[float]) -> tuple[str, ...]:
+    if not len(breaks):
+        return ("all values",)
+    for digits in (4, 6, 9, 17):
+        texts = [np.format_float_positional(b, digits if abs(b) < 1e4 else digits + 4, fractional=False, trim="-") for b in breaks]
+        if len(set(texts)) == len(set(breaks)):
+            break
+    middle = (f"({low}, {high}]" for low, high in zip(texts, texts[1:]))
+    return f"<= {texts[0]}", *middle, f"> {texts[-1]}"
+
+
+def from_breaks(breaks: Sequence[float] | Array, method: str, precision: type = np.float32) -> Strata:
+    """Breaks are rounded as the values were, so that a value on a break falls in the lower class."""
+    edges: Array = np.array(breaks, precision)
+    as_typed = tuple(float(str(edge)) for edge in edges)
+    return Strata(interval_labels(as_typed), Digitizer(edges), method, as_typed)
+
+
+def _as_indices(values: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return values.astype(np.uint8 if values.dtype == np.float32 else np.int64)
+
+
+def fixed_strata(factor: Factor, values: Array, rules: Rules) -> Strata | None:
+    """Strata that leave nothing to choose: classes, the compass, or the user's own rule."""
+    if factor.is_classes:
+        return Strata(factor.class_names, _as_indices, "classes")
+    if factor.kind == CIRCULAR and factor.name not in rules.by_name:
+        return Strata(COMPASS, compass_class, "compass")
+    rule = rules.rule_for(factor.name)
+    if rule is None:
+        return None
+    what = f"Classes of '{factor.name}'"
+    if not isinstance(rule, Interval):
+        refuse_above(len(rule) + 1, MAX_CLASSES, what, "give fewer breaks")
+        return from_breaks(rule, "manual", values.dtype.type)
+    first = np.floor(float(values.min()) / rule.width) + 1
+    after = min(np.ceil(float(values.max()) / rule.width), np.floor(rule.last / rule.width + 1e-9) + 1)
+    refuse_above(after - first + 1, MAX_CLASSES, what, "use a wider interval or 'every 200 to 1200'")
+    return from_breaks(np.round(np.arange(first, after) * rule.width, 10), "interval", values.dtype.type)
+
+
+def strata_of(factor: Factor, values: Array, rules: Rules) -> Strata:
+    fixed = fixed_strata(factor, values, rules)
+    if fixed is not None:
+        return fixed
+    breaks = data_breaks(np.sort(values).astype(float), rules.method, rules.classes)
+    return from_breaks(distinct(breaks.astype(values.dtype)), rules.method, values.dtype.type)
+
+
+def stack_strata(stack: Stack, rules: Rules, task: Task, area: Array | None = None) -> list[Strata]:
+    rules.check_names(stack.factors, task)
+    sample = stack.sample(SAMPLED_CELLS, task.part(0, 0.8), area)
+    pairs = list(zip(stack.factors, sample.T))
+    return list(task.part(0.8, 1).map(lambda pair: strata_of(*pair, rules), pairs))
+
+
+class ClassifiedSource:
+    def __init__(self, stack: Stack, strata: list[Strata]) -> None:
+        self._stack, self._strata = stack, strata
+        self.factors = [
+            factor if factor.is_classes else Factor.of_classes(factor.name, classes.labels)
+            for factor, classes in zip(stack.factors, strata)
+        ]
+
+    def read(self, window: Window, out: Array) -> None:
+        for strata, values, band in zip(self._strata, self._stack.read(window).values, out):
+            band[:] = strata.classify(values)
+            band[np.isnan(values)] = np.nan
