@@ -53,7 +53,9 @@ class _Area:
         self.size, self.path_of, self.task = size, path_of, task
         self.random = np.random.default_rng(seed)
         # UTM 12 south: the empty Pacific, so that no one takes the map for a real place.
-        self.grid = Grid(4e5, 6e6, CELL, CELL, size, size, spatial_reference("EPSG:32712").ExportToWkt())
+        self.grid = Grid(
+            4e5, 6e6, CELL, CELL, size, size, spatial_reference("EPSG:32712").ExportToWkt()
+        )
 
     def xy(self, rows: Array, columns: Array) -> Array:
         return np.column_stack(self.grid.coordinates(rows, columns))
@@ -63,7 +65,9 @@ class _Area:
 
     def save(self, name: str, shapes: list[bytes], **columns: Sequence[Any] | Array) -> Features:
         self.task.check()
-        features = Features(name, shapes, {key: np.asarray(v).tolist() for key, v in columns.items()})
+        features = Features(
+            name, shapes, {key: np.asarray(v).tolist() for key, v in columns.items()}
+        )
         write_features(self.path_of(f"{name}.gpkg"), features, self.grid.crs)
         return features
 
@@ -115,7 +119,9 @@ class _Area:
         shapes, rock = polygonize(index, self.grid, self.task)
         dip, direction, effect = np.array(list(ROCKS.values())).T
         names = np.array(list(ROCKS))
-        self.save("lithology", shapes, lithology=names[rock], dip=dip[rock], dip_direction=direction[rock])
+        self.save(
+            "lithology", shapes, lithology=names[rock], dip=dip[rock], dip_direction=direction[rock]
+        )
         result: Array = effect.astype(np.float32)[index]
         return result
 
@@ -132,7 +138,9 @@ class _Area:
         places = np.repeat(towns, 8, axis=0) + self.random.normal(0, 200, (8 * len(towns), 2))
         self.save_points("poi", places, weight=self.random.integers(1, 6, len(places)))
         gauges = self.scatter(int(np.clip(self.size / 3, 40, 300)))
-        self.save_points("rain_gauges", gauges, rainfall=self.random.normal(1320, 90, len(gauges)).round())
+        self.save_points(
+            "rain_gauges", gauges, rainfall=self.random.normal(1320, 90, len(gauges)).round()
+        )
 
     def earthquake(self) -> None:
         self.save("fault", [line_shape(self.xy(*self.wandering(0.42 * self.size, 0.015)))])
@@ -147,7 +155,9 @@ class _Area:
     def landslides(self, score: Array, surface: Surface) -> None:
         count = int(np.clip(self.grid.size / 350, 60, 5000))
         chance = np.exp(score.ravel(), dtype=np.float64).cumsum()
-        starts, later = np.split(np.searchsorted(chance, self.random.uniform(0, chance[-1], count * 5 // 4)), [count])
+        starts, later = np.split(
+            np.searchsorted(chance, self.random.uniform(0, chance[-1], count * 5 // 4)), [count]
+        )
         heads = self.xy(*np.divmod(starts, self.size))
         self.save_points("landslide_points", heads)
         self.save_points("landslides_later", self.xy(*np.divmod(later, self.size)))
@@ -156,7 +166,9 @@ class _Area:
         shapes = []
         for head, bearing, half in zip(heads, facing, self.random.lognormal(3.5, 0.4, count)):
             down = np.array([np.sin(bearing), np.cos(bearing)])
-            outline = np.outer(np.cos(angle) + 0.6, down) + np.outer(0.6 * np.sin(angle), down[::-1] * [1, -1])
+            outline = np.outer(np.cos(angle) + 0.6, down) + np.outer(
+                0.6 * np.sin(angle), down[::-1] * [1, -1]
+            )
             shapes.append(polygon_shape(head + half * outline))
         self.save("landslides", shapes)
 

@@ -51,7 +51,9 @@ def write_features(path: Path, features: Features, crs: str) -> None:
         target = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
         raise_on_failure(target is not None)
         kind = features.shapes[0][1]
-        layer = target.CreateLayer(features.name, spatial_reference(crs), kind, [f"DESCRIPTION={NOTICE}"])
+        layer = target.CreateLayer(
+            features.name, spatial_reference(crs), kind, [f"DESCRIPTION={NOTICE}"]
+        )
         for name, column in features.columns.items():
             layer.CreateField(ogr.FieldDefn(name, _FIELD_TYPES[type(column[0])]))
         layer.StartTransaction()

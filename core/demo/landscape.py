@@ -15,7 +15,9 @@ CELL = 30.0
 
 def resized(values: Array, size: int) -> Array:
     source = gdal_array.OpenArray(np.ascontiguousarray(values, np.float32))
-    result: Array = source.ReadAsArray(buf_xsize=size, buf_ysize=size, resample_alg=gdal.GRIORA_CubicSpline)
+    result: Array = source.ReadAsArray(
+        buf_xsize=size, buf_ysize=size, resample_alg=gdal.GRIORA_CubicSpline
+    )
     return result
 
 
@@ -65,7 +67,9 @@ def terrain(random: np.random.Generator, size: int, task: Task) -> Array:
     full = size + 2 * margin
     sides = sorted({-(-full // 2**level) for level in range(12) if full // 2**level >= 12})
     hardness = np.exp(0.25 * noise(random, min(full, 512), min(full, 512) / full * 60))
-    heights = 30 * noise(random, sides[0], 3) + np.linspace(120, 0, sides[0], dtype=np.float32)[:, None]
+    heights = (
+        30 * noise(random, sides[0], 3) + np.linspace(120, 0, sides[0], dtype=np.float32)[:, None]
+    )
     for side in sides:
         part = task.part((side / full / 2) ** 2, (side / full) ** 2)
         cell = CELL * full / side

@@ -56,6 +56,10 @@ class Comparison:
     def estimate(self, name: str | None = None, subset: str | None = None) -> Estimate:
         return self._estimates[name or self.names[0], subset or self.subsets[0].subset]
 
+    def auc_phrase(self, name: str | None = None) -> str:
+        low, high = self.estimate(name).interval()
+        return f"AUC {self.estimate(name).auc:.3f} (95% interval {low:.3f} to {high:.3f})"
+
     def metrics(self) -> Table:
         records = []
         for rows in self.subsets:
@@ -64,12 +68,25 @@ class Comparison:
                 found = outcomes(scores, rows.label, self.cutoffs[name])
                 tn, fp, fn, tp = np.bincount(found, minlength=4).tolist()
                 area = self._area.get(name)
-                record = {"map": name, "subset": rows.subset, "landslides": tp + fn, "others": tn + fp}
-                record["auc"], (record["auc_low"], record["auc_high"]) = estimate.auc, estimate.interval()
-                record["rate_auc"] = np.nan if area is None else share_below(area, scores[rows.label]).mean()
+                record = {
+                    "map": name,
+                    "subset": rows.subset,
+                    "landslides": tp + fn,
+                    "others": tn + fp,
+                }
+                record["auc"], (record["auc_low"], record["auc_high"]) = (
+                    estimate.auc,
+                    estimate.interval(),
+                )
+                record["rate_auc"] = (
+                    np.nan if area is None else share_below(area, scores[rows.label]).mean()
+                )
                 record.update(cutoff=self.cutoffs[name], tp=tp, fp=fp, fn=fn, tn=tn)
                 records.append({**record, **confusion_metrics(tp, fp, fn, tn)})
-        kinds = {name: type(value) if isinstance(value, (str, int)) else float for name, value in records[0].items()}
+        kinds = {
+            name: type(value) if isinstance(value, (str, int)) else float
+            for name, value in records[0].items()
+        }
         return tabulate(kinds, (list(record.values()) for record in records))
 
     def curves(self) -> Table:
@@ -77,9 +94,17 @@ class Comparison:
         tables = []
         for (name, subset), curve in self._curves.items():
             count, area = len(curve.threshold), self._area.get(name)
-            covered = np.full(count, np.nan) if area is None else 1 - np.searchsorted(area, curve.threshold) / len(area)
+            covered = (
+                np.full(count, np.nan)
+                if area is None
+                else 1 - np.searchsorted(area, curve.threshold) / len(area)
+            )
             head = {"map": repeated(name, count), "subset": repeated(subset, count)}
-            points = {"threshold": curve.threshold.astype(float), "fpr": curve.fpr, "tpr": curve.tpr}
+            points = {
+                "threshold": curve.threshold.astype(float),
+                "fpr": curve.fpr,
+                "tpr": curve.tpr,
+            }
             tables.append({**head, **points, "area_share": covered})
         return stacked(tables)
 

@@ -31,7 +31,9 @@ class Curve(NamedTuple):
         return result
 
     def cutoff(self, rule: str) -> float:
-        gain = self.tpr - self.fpr if rule == "youden" else self.true_positives - self.false_positives
+        gain = (
+            self.tpr - self.fpr if rule == "youden" else self.true_positives - self.false_positives
+        )
         return float(self.threshold[np.argmax(gain)])
 
 
@@ -41,12 +43,16 @@ def roc_curve(scores: Array, label: Array) -> Curve:
     passed = np.append(run_starts(ordered), len(ordered))
     true_positives = np.append(0, np.cumsum(label[order]))[passed]
     above_all = np.nextafter(ordered[:1], ordered.dtype.type(np.inf))
-    return Curve(np.append(above_all, ordered[passed[:-1]]), passed - true_positives, true_positives)
+    return Curve(
+        np.append(above_all, ordered[passed[:-1]]), passed - true_positives, true_positives
+    )
 
 
 def share_below(ordered: Array, scores: Array) -> Array:
     """Ties count half."""
-    below: Array = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    below: Array = np.searchsorted(ordered, scores, "left") + np.searchsorted(
+        ordered, scores, "right"
+    )
     return below / (2 * len(ordered))
 
 
@@ -78,7 +84,9 @@ class Estimate(NamedTuple):
         landslides = share_below(np.sort(scores[~label]), scores[label])
         others = 1 - share_below(np.sort(scores[label]), scores[~label])
         value, residual = float(landslides.mean()), np.empty(len(scores))
-        residual[label], residual[~label] = ((part - value) / len(part) for part in (landslides, others))
+        residual[label], residual[~label] = (
+            (part - value) / len(part) for part in (landslides, others)
+        )
         return cls(value, np.bincount(clusters, residual))
 
     def interval(self) -> tuple[float, float]:
@@ -93,7 +101,11 @@ class Estimate(NamedTuple):
         """The paired difference, its 95% interval and the two-sided p."""
         difference, influence = self.auc - other.auc, self.influence - other.influence
         error = _error(influence)
-        p = 2 * special.stdtr(len(influence) - 1, -abs(difference) / error) if error else difference == 0
+        p = (
+            2 * special.stdtr(len(influence) - 1, -abs(difference) / error)
+            if error
+            else difference == 0
+        )
         reach = _critical(influence) * error
         return difference, difference - reach, difference + reach, float(p)
 

@@ -43,13 +43,17 @@ def out_of_bag_auc(forest: Forest, scores: Array) -> float:
 
 def search_mtry(training: Dataset, settings: Settings, task: Task) -> Table:
     count = len(training.factors)
-    candidates = sorted({min(max(round(m), 1), count) for m in (2, count**0.5, count / 3, count / 2, 0.75 * count)})
+    candidates = sorted(
+        {min(max(round(m), 1), count) for m in (2, count**0.5, count / 3, count / 2, 0.75 * count)}
+    )
     rows = []
     for index, mtry in enumerate(candidates):
         step = task.step(index, len(candidates))
         trial = replace(settings, mtry=mtry, trees=min(settings.trees, _SEARCH_TREES))
         forest = grow(training, trial, step.part(0, 0.7))
-        rows.append((mtry, out_of_bag_auc(forest, deque(forest.out_of_bag(step.part(0.7, 1)), 1)[0][1])))
+        rows.append(
+            (mtry, out_of_bag_auc(forest, deque(forest.out_of_bag(step.part(0.7, 1)), 1)[0][1]))
+        )
     return tabulate({"mtry": int, "oob_auc": float}, rows)
 
 
@@ -80,7 +84,9 @@ class Recipe:
         return Fitted(grow(training, settings, task), columns, search)
 
     def scorer(self, trees: int = FOLD_TREES) -> Scorer:
-        light = replace(self, settings=replace(self.settings, trees=min(self.settings.trees, trees)))
+        light = replace(
+            self, settings=replace(self.settings, trees=min(self.settings.trees, trees))
+        )
 
         def score(training: Dataset, held_out: Dataset, task: Task) -> Array:
             fitted = light.fit(training, task.part(0, 0.85), in_fold=True)
@@ -115,7 +121,9 @@ def _folds_problem(samples: Samples) -> str:
     return "" if (fold_of_group[samples.group] == folds).all() else "has a landslide in two folds"
 
 
-def prepare(samples: Samples, stack: Stack, seed: int, task: Task, ground: Array | None = None) -> Dataset:
+def prepare(
+    samples: Samples, stack: Stack, seed: int, task: Task, ground: Array | None = None
+) -> Dataset:
     """The samples with their factor values, and with folds that give a fair score."""
     dataset = read_values(samples, stack, task)
     samples, training = dataset.samples, dataset.training().samples
@@ -125,7 +133,9 @@ def prepare(samples: Samples, stack: Stack, seed: int, task: Task, ground: Array
             f"at least {MIN_LANDSLIDES} are needed, and a hundred or more for a useful map."
         )
     if problem := _folds_problem(training):
-        folds = splits.spatial_folds(training, stack.grid, DEFAULT_FOLDS, np.random.default_rng([seed, 6]))
+        folds = splits.spatial_folds(
+            training, stack.grid, DEFAULT_FOLDS, np.random.default_rng([seed, 6])
+        )
         if folds.max() < 2:
             raise UserError(
                 f"The landslides of '{samples.name}' all lie in one spot, so a map cannot be checked on "
@@ -135,7 +145,9 @@ def prepare(samples: Samples, stack: Stack, seed: int, task: Task, ground: Array
         samples.fold[~samples.test] = folds
     if not samples.buffer:
         return dataset
-    task.info("The non-landslides lie beyond a buffer, so the folds are scored on cells from the whole area.")
+    task.info(
+        "The non-landslides lie beyond a buffer, so the folds are scored on cells from the whole area."
+    )
     ground = stack.valid_mask(task) if ground is None else ground
     return read_values(with_fair_checks(samples, ground, stack.grid, seed), stack, task)
 
@@ -157,19 +169,32 @@ class Validation:
         return self.comparison.estimate(FOREST, RANDOM).auc
 
 
-def validate(dataset: Dataset, grid: Grid, recipe: Recipe, task: Task, baselines: bool = False) -> Validation:
+def validate(
+    dataset: Dataset, grid: Grid, recipe: Recipe, task: Task, baselines: bool = False
+) -> Validation:
     rows = dataset.take(~dataset.samples.test)
     samples, quiet = rows.samples, task.quiet()
     scores = {FOREST: cross_validate(rows, samples.fold, recipe.scorer(), quiet.part(0, 0.5))}
-    shuffled = splits.random_folds(samples, DEFAULT_FOLDS, np.random.default_rng([recipe.settings.seed, 7]))
+    shuffled = splits.random_folds(
+        samples, DEFAULT_FOLDS, np.random.default_rng([recipe.settings.seed, 7])
+    )
     at_random = cross_validate(rows, shuffled, recipe.scorer(), quiet.part(0.5, 1))
     if baselines:
         scores[RATIO] = cross_validate(rows, samples.fold, ratio_scorer, quiet.part(1, 1))
-        scores.update({SLOPE: v for factor, v in zip(rows.factors, rows.values.T) if factor.name == "slope"})
+        scores.update(
+            {SLOPE: v for factor, v in zip(rows.factors, rows.values.T) if factor.name == "slope"}
+        )
     counted = samples.scored
-    label, places, fold = samples.label[counted], splits.group_places(samples, grid)[counted], samples.fold[counted]
+    label, places, fold = (
+        samples.label[counted],
+        splits.group_places(samples, grid)[counted],
+        samples.fold[counted],
+    )
     held_out = {name: values[counted] for name, values in scores.items()}
-    subsets = [Scored(SPATIAL, held_out, label, places), Scored(RANDOM, {FOREST: at_random[counted]}, label, places)]
+    subsets = [
+        Scored(SPATIAL, held_out, label, places),
+        Scored(RANDOM, {FOREST: at_random[counted]}, label, places),
+    ]
     per_fold = (
         (number, label[part].sum(), np.sum(~label[part]), auc(held_out[FOREST][part], label[part]))
         for number in np.unique(fold)
@@ -179,18 +204,37 @@ def validate(dataset: Dataset, grid: Grid, recipe: Recipe, task: Task, baselines
     return Validation(Comparison(subsets), scores[FOREST], folds)
 
 
+def held_out_scores(
+    dataset: Dataset, fitted: Fitted, validation: Validation, task: Task
+) -> tuple[Samples, Array]:
+    """Training rows have their score from the folds, and test rows from the final forest."""
+    samples, scores = dataset.samples, np.empty(len(dataset.samples))
+    scores[~samples.test] = validation.scores
+    if samples.test.any():
+        scores[samples.test] = fitted.forest.scores(
+            dataset.values[samples.test][:, fitted.columns], task
+        )
+    return samples.take(samples.fitted), scores[samples.fitted]
+
+
 def repeated_splits(dataset: Dataset, recipe: Recipe, repeats: int, task: Task) -> Table:
     """Random 70/30 splits of the training rows, as in Yunyang's Table 4, with the accuracy to beat."""
     rows, records = dataset.take(~dataset.samples.test), []
     label = rows.samples.label
     for index in range(repeats):
-        held_out = splits.random_share(rows.samples, 0.3, np.random.default_rng([recipe.settings.seed, 8, index]))
-        scores = recipe.scorer()(rows.take(~held_out).training(), rows, task.quiet().step(index, repeats))
+        held_out = splits.random_share(
+            rows.samples, 0.3, np.random.default_rng([recipe.settings.seed, 8, index])
+        )
+        scores = recipe.scorer()(
+            rows.take(~held_out).training(), rows, task.quiet().step(index, repeats)
+        )
         right, test = (scores > 0.5) == label, held_out & rows.samples.scored
         accuracies = right[~held_out & rows.samples.fitted].mean(), right[test].mean()
         majority = max(label[test].mean(), 1 - label[test].mean())
         records.append((index + 1, *accuracies, majority, auc(scores[test], label[test])))
-    numbers = dict.fromkeys(("train_accuracy", "test_accuracy", "majority_accuracy", "test_auc"), float)
+    numbers = dict.fromkeys(
+        ("train_accuracy", "test_accuracy", "majority_accuracy", "test_auc"), float
+    )
     return tabulate({"split": int, **numbers}, records)
 
 

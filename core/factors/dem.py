@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..layers.grid import Window
 from ..layers.raster import RasterInput
 from ..task import Task
 from .files import single_band
-from .stack import read_source
+from .stack import Stack, read_source
 
 _FOOT = 0.3048
 _UNITS = {r"m|met(er|re)s?": 1.0, r".*(ft|foot|feet).*": _FOOT, "dm": 0.1, "cm": 0.01, "mm": 0.001}
@@ -23,7 +24,7 @@ _LOWEST, _HIGHEST = -11_100, 9_000
 class Dem:
     def __init__(self, source: RasterInput, task: Task, height_unit: str = "auto") -> None:
         self._source = single_band(source, task, band="elevation", is_dem=True)
-        self.name = source.name
+        self.source, self.name = source, source.name
         self.grid = self._source.raster.grid
         given = {"metres": 1.0, "feet": _FOOT}.get(height_unit)
         self._to_metres = given or self._declared_unit() or self._unit_of_crs(task)
@@ -57,3 +58,20 @@ class Dem:
                     "NoData under Layer Properties > Transparency, or set 'Height unit'."
                 )
         return heights
+
+
+def heights_for(stack: Stack, dem: RasterInput | None, task: Task) -> Callable[[Array], Array]:
+    """Heights at cells of the stack, in any unit: from the DEM, or from the factor named like one."""
+
+    def heights(cells: Array) -> Array:
+        if dem is not None:
+            source = single_band(dem, task, stack.grid, band="elevation", is_dem=True)
+            return Stack(stack.grid, [source]).at(cells, task)[:, 0]
+        for band, name in enumerate(stack.names):
+            if name.lower() in ("elevation", "dem", "dtm") and not stack.factors[band].is_classes:
+                return stack.at(cells, task)[:, band]
+        raise UserError(
+            "Source areas need heights, and no factor is named 'elevation'; choose a DEM."
+        )
+
+    return heights

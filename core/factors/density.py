@@ -40,7 +40,9 @@ class DensitySource:
             where = f"the field '{field}' of '{features.name}'"
             weights = values.numbers(features.columns[field], where)
             if np.isnan(weights).any():
-                task.warn(f"{np.isnan(weights).sum()} points with no value in {where} are left out.")
+                task.warn(
+                    f"{np.isnan(weights).sum()} points with no value in {where} are left out."
+                )
             weights = np.nan_to_num(weights)
             if weights.min() < 0 or not weights.any():
                 raise UserError(f"The weights in {where} must be 0 or more, and not all 0.")
@@ -68,7 +70,9 @@ class DensitySource:
             self._task.check()
             points = candidates[start : start + _POINTS_AT_ONCE]
             top = np.ceil(self._rows[points] - down).clip(rows.start, rows.stop)
-            counts = (np.ceil(self._rows[points] + down).clip(rows.start, rows.stop) - top).astype(int)
+            counts = (np.ceil(self._rows[points] + down).clip(rows.start, rows.stop) - top).astype(
+                int
+            )
             point = np.repeat(points, counts)
             row = np.repeat(top.astype(int), counts) + rank_in_run(counts)
             rest = np.maximum(1 - ((row - self._rows[point]) / down) ** 2, 0)
@@ -84,7 +88,9 @@ class DensitySource:
             terms = 1.0, -4 * centre, 4 * centre**2 - 2 * level, 4 * centre * level, level**2
             peak = self._peaks[point]
             for total, weight in zip(sums, [*(peak * term for term in terms), None]):
-                total += np.bincount(first, weight, total.size) - np.bincount(after, weight, total.size)
+                total += np.bincount(first, weight, total.size) - np.bincount(
+                    after, weight, total.size
+                )
         *coefficients, covering = sums.reshape(6, window.height, -1).cumsum(axis=2)[:, :, :-1]
         u = (np.arange(window.width) - middle) * step[:, None]
         density = coefficients[0]

@@ -37,7 +37,9 @@ class Thresholds:
     same_dip: float = 5.0
 
 
-def dip_slope_class(slope: Array, aspect: Array, dip: Array, direction: Array, limits: Thresholds) -> Array:
+def dip_slope_class(
+    slope: Array, aspect: Array, dip: Array, direction: Array, limits: Thresholds
+) -> Array:
     apart = np.abs(np.abs(np.abs(aspect - direction) - 180) - 180)
     conditions = [
         np.isnan(slope + dip + direction),

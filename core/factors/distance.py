@@ -24,6 +24,10 @@ _REACH_IN_DIAGONALS = 10
 _MIN_REACH_METRES = 300_000  # an epicentre may lie far from a small study area
 
 
+def distance_name(layer_name: str) -> str:
+    return f"distance_{layer_name}"
+
+
 class _Segments:
     def __init__(self, start: Array, end: Array) -> None:
         self.length = np.linalg.norm(end - start, axis=1)
@@ -60,7 +64,12 @@ class _Segments:
 
 class DistanceSource:
     def __init__(
-        self, features: Features, grid: Grid, name: str, task: Task, positive_side: str | None = None
+        self,
+        features: Features,
+        grid: Grid,
+        name: str,
+        task: Task,
+        positive_side: str | None = None,
     ) -> None:
         self.factors = [Factor(name, CONTINUOUS, "m")]
         self._grid, self._side, self._task = grid, positive_side, task
@@ -73,16 +82,22 @@ class DistanceSource:
         counts = np.ceil(self._segments.length / min(grid.typical_cell)).astype(np.int64).clip(1)
         self._owner = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         share = (rank_in_run(counts) + 0.5) / counts[self._owner]
-        rows, columns = grid.position(*(start[self._owner] + share[:, None] * (end - start)[self._owner]).T)
+        rows, columns = grid.position(
+            *(start[self._owner] + share[:, None] * (end - start)[self._owner]).T
+        )
         along, segments = share * self._segments.length[self._owner], self._segments
         x = segments.x[self._owner] + along * segments.east[self._owner]
         y = segments.y[self._owner] + along * segments.north[self._owner]
         task.check()
         self._tree = spatial.cKDTree(np.column_stack([x, y]), 32, balanced_tree=False)
         order = np.argsort(rows)
-        self._marks = np.stack([np.round(rows), np.round(columns), self._owner]).astype(np.int32)[:, order]
+        self._marks = np.stack([np.round(rows), np.round(columns), self._owner]).astype(np.int32)[
+            :, order
+        ]
 
-    def _possibly_nearest(self, features: Features, start: Array, end: Array) -> tuple[Array, Array]:
+    def _possibly_nearest(
+        self, features: Features, start: Array, end: Array
+    ) -> tuple[Array, Array]:
         left, bottom, right, top = self._grid.bounds
         corner, opposite = self._grid.in_metres(np.array([left, right]), np.array([bottom, top]))
         diagonal = float(np.linalg.norm(opposite - corner))
@@ -96,7 +111,9 @@ class DistanceSource:
 
     def _near(self, window: Window, marks: Array) -> Array | None:
         around = window.grown(_NEAR_CELLS, _NEAR_CELLS)
-        rows, columns, owners = marks[:, (marks[1] >= around.column) & (marks[1] < around.column + around.width)]
+        rows, columns, owners = marks[
+            :, (marks[1] >= around.column) & (marks[1] < around.column + around.width)
+        ]
         if not rows.size:
             return None
         seeds = np.full(around.shape, -1, np.int32)
@@ -123,15 +140,21 @@ class DistanceSource:
             return values.reshape(squares).transpose(0, 2, 1, 3)
 
         reach = (_NEAR_CELLS - _LATTICE / 2) * min(self._grid.typical_cell)
-        row, column = np.nonzero(best[_LATTICE // 2 :: _LATTICE, _LATTICE // 2 :: _LATTICE] > reach**2)
+        row, column = np.nonzero(
+            best[_LATTICE // 2 :: _LATTICE, _LATTICE // 2 :: _LATTICE] > reach**2
+        )
         if row.size:
             corners = [(row + down, column + right) for down in (0, 1) for right in (0, 1)]
-            node_x, node_y = (values[::_LATTICE, ::_LATTICE] for values in np.broadcast_arrays(*plane))
+            node_x, node_y = (
+                values[::_LATTICE, ::_LATTICE] for values in np.broadcast_arrays(*plane)
+            )
             wanted = np.zeros(node_x.shape, bool)
             for corner in corners:
                 wanted[corner] = True
             owner = np.zeros(node_x.shape, np.int32)
-            owner[wanted] = self._owner[self._tree.query(np.column_stack([node_x[wanted], node_y[wanted]]))[1]]
+            owner[wanted] = self._owner[
+                self._tree.query(np.column_stack([node_x[wanted], node_y[wanted]]))[1]
+            ]
             # One square a column: numpy's inner loops then run over all of them.
             far_x, far_y, far_best, far_chosen = (
                 np.ascontiguousarray(by_square(np.broadcast_to(v, window.shape))[row, column].T)

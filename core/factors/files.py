@@ -77,10 +77,14 @@ class FileSource:
             out[unlisted] = np.nan
 
 
-def _survey(raster: Raster, number: int, limit: int, whole: bool, task: Task) -> tuple[Array, Array]:
+def _survey(
+    raster: Raster, number: int, limit: int, whole: bool, task: Task
+) -> tuple[Array, Array]:
     """The band's distinct values, and one piece of it. No values if they cannot be classes."""
     height, width = raster.window.shape
-    centre = Window(max(height // 2 - 128, 0), max(width // 2 - 128, 0), min(height, 256), min(width, 256))
+    centre = Window(
+        max(height // 2 - 128, 0), max(width // 2 - 128, 0), min(height, 256), min(width, 256)
+    )
     found, piece = np.empty(0), np.empty((0, 0))
     for window in [centre, *raster.window.tiles(256, 8192)]:
         task.check()
@@ -221,10 +225,10 @@ def open_stack(
     return Stack(*file_sources(inputs, categorical, task, kinds=kinds))
 
 
-def score_maps(source: RasterInput, task: Task) -> list[Stack]:
-    """Each band as a stack of its own, on the file's own grid: scores are never resampled."""
-    bands = [single_band(source, task, kind=SCORES, band=band) for band in Raster(source).bands]
-    return [Stack(band.raster.grid, [band]) for band in bands]
+def score_map(source: RasterInput, task: Task, band: int | str = "") -> Stack:
+    """One band as plain numbers, on the file's own grid."""
+    scores = single_band(source, task, kind=SCORES, band=band)
+    return Stack(scores.raster.grid, [scores])
 
 
 def single_band(

@@ -36,7 +36,9 @@ def _strips(shape: tuple[int, ...]) -> list[slice]:
 
 
 def _shifted(cells: Array, rows: slice, step: tuple[int, int] = (0, 0)) -> Array:
-    return cells[rows.start + step[0] : rows.stop + step[0], 1 + step[1] : cells.shape[1] - 1 + step[1]]
+    return cells[
+        rows.start + step[0] : rows.stop + step[0], 1 + step[1] : cells.shape[1] - 1 + step[1]
+    ]
 
 
 def _offsets(width: int) -> Array:
@@ -53,7 +55,9 @@ def _descend(heights: Array, dx: Array, dy: Array, task: Task) -> Array:
         size = slice(rows.start - 1, rows.stop - 1)
         for code, step in enumerate(STEPS[1:], 1):
             np.subtract(centre, _shifted(heights, rows, step), out=drop)
-            drop *= (1 / np.hypot(step[0] * dy[size], step[1] * dx[size])).astype(np.float32)[:, None]
+            drop *= (1 / np.hypot(step[0] * dy[size], step[1] * dx[size])).astype(np.float32)[
+                :, None
+            ]
             np.maximum(best, (drop > steepest).view(np.uint8) * np.uint8(code), out=best)
             np.fmax(steepest, drop, out=steepest)
 
@@ -98,7 +102,9 @@ def _basins(direction: Array, outside: Array, task: Task) -> tuple[Array, int]:
     task.part(0, 0.1).each(first_step, spans)
     moving = spans
     while moving:
-        moving = [span for span, moved in zip(moving, task.part(0.5, 0.5).map(jump, moving)) if moved]
+        moving = [
+            span for span, moved in zip(moving, task.part(0.5, 0.5).map(jump, moving)) if moved
+        ]
     task.part(0.9, 1).each(label, spans)
     target[:width] = target[-width:] = 0
     return target.reshape(direction.shape), pits
@@ -125,7 +131,9 @@ def _passes(heights: Array, basin: Array, task: Task) -> list[tuple[Array, Array
             border = np.flatnonzero(here != there)
             one, other = here.take(border), there.take(border)
             pairs.append(np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other))
-            levels.append(np.maximum(own_height.take(border), flat_heights[start + offset :].take(border)))
+            levels.append(
+                np.maximum(own_height.take(border), flat_heights[start + offset :].take(border))
+            )
         pair, level = np.concatenate(pairs), np.concatenate(levels)
         if pair.size:
             pair, level = _lowest_per_pair(pair, level)
@@ -142,7 +150,8 @@ def _spanning_passes(one: Array, other: Array, level: Array) -> tuple[Array, Arr
     # Ranks as weights, since scipy reads 0 as "no edge" and would add up repeated edges.
     order = np.argsort(level)
     pair, rank = _lowest_per_pair(
-        (ends[: len(one)].astype(np.int64) << 32 | ends[len(one) :])[order], np.arange(len(one)) + 1.0
+        (ends[: len(one)].astype(np.int64) << 32 | ends[len(one) :])[order],
+        np.arange(len(one)) + 1.0,
     )
     graph = sparse.csr_matrix((rank, (pair >> 32, pair & 0xFFFFFFFF)), shape=(len(basins),) * 2)
     kept = order[csgraph.minimum_spanning_tree(graph, overwrite=True).data.astype(np.int64) - 1]
@@ -212,7 +221,9 @@ def _accumulate(direction: Array, task: Task) -> Array:
 
     def count_donors(rows: slice) -> None:
         for code, step in enumerate(STEPS[1:], 1):
-            _shifted(donors, rows)[:] += (_shifted(direction, rows, step) == _OPPOSITE[code]).view(np.uint8)
+            _shifted(donors, rows)[:] += (_shifted(direction, rows, step) == _OPPOSITE[code]).view(
+                np.uint8
+            )
 
     task.part(0, 0.1).each(count_donors, _strips(direction.shape))
     steps, left = direction.reshape(-1), donors.reshape(-1)

@@ -18,7 +18,17 @@ from .windows import disc_mean, square, square_mean, trim
 FINE, MEDIUM, WIDE = 2, 8, 32
 FLAT_SLOPE = 5.0
 
-COMPASS = ("Flat", "North", "Northeast", "East", "Southeast", "South", "Southwest", "West", "Northwest")
+COMPASS = (
+    "Flat",
+    "North",
+    "Northeast",
+    "East",
+    "Southeast",
+    "South",
+    "Southwest",
+    "West",
+    "Northwest",
+)
 _COMPASS_SECTOR = Digitizer(np.array([-0.5, *np.arange(22.5, 360, 45)], np.float32))
 SLOPE_POSITIONS = ("Ridge", "Upper slope", "Middle slope", "Flat", "Lower slope", "Valley")
 LANDFORMS = (
@@ -68,7 +78,9 @@ class Patch:
     def surface(self) -> Surface:
         size, row = self.whole.grid.cell_size, self._window.row
         rows = np.arange(row - self._halo + 1, row + self._window.height + self._halo - 1)
-        return Surface(self._heights, size.dx.take(rows, mode="clip"), size.dy.take(rows, mode="clip"))
+        return Surface(
+            self._heights, size.dx.take(rows, mode="clip"), size.dy.take(rows, mode="clip")
+        )
 
     def near(self, derivative: Array, radius: int = 0) -> Array:
         """Part of an array of `surface`: the window, and `radius` cells around it."""
@@ -96,7 +108,9 @@ class Patch:
 
     @once
     def facing_wide(self) -> tuple[Array, Array]:
-        return _downhill(self.mean(self.surface.rise_north, WIDE), self.mean(self.surface.rise_east, WIDE))
+        return _downhill(
+            self.mean(self.surface.rise_north, WIDE), self.mean(self.surface.rise_east, WIDE)
+        )
 
     def above_mean(self, radius: int) -> Array:
         return self.elevation - square_mean(self.heights(radius).astype(np.float64), radius)
@@ -139,7 +153,9 @@ def _downhill(rise_north: Array, rise_east: Array) -> tuple[Array, Array]:
 
 def _slope_position(patch: Patch) -> Array:
     z = patch.standard_tpi("small")
-    return np.select([z > 1, z > 0.5, z < -1, z < -0.5, patch.slope > FLAT_SLOPE], [0, 1, 5, 4, 2], 3)
+    return np.select(
+        [z > 1, z > 0.5, z < -1, z < -0.5, patch.slope > FLAT_SLOPE], [0, 1, 5, 4, 2], 3
+    )
 
 
 def _landform(patch: Patch) -> Array:
@@ -171,7 +187,10 @@ _ALL = (
     Index(_in("elevation", "m"), lambda p: p.elevation),
     Index(_in("slope", _DEGREES), lambda p: p.slope),
     Index(Factor("aspect", CIRCULAR, _DEGREES), lambda p: p.near(p.surface.aspect)),
-    Index(Factor.of_classes("aspect_class", COMPASS), lambda p: compass_class(p.near(p.surface.aspect))),
+    Index(
+        Factor.of_classes("aspect_class", COMPASS),
+        lambda p: compass_class(p.near(p.surface.aspect)),
+    ),
     Index(_in("curvature", _BEND), lambda p: p.near(p.surface.curvature)),
     Index(_in("profile_curvature", _BEND), lambda p: p.near(p.surface.profile_and_plan[0])),
     Index(_in("plan_curvature", _BEND), lambda p: p.near(p.surface.profile_and_plan[1])),
@@ -182,7 +201,11 @@ _ALL = (
     ),
     Index(_in("roughness"), lambda p: p.secant),
     Index(_in("catchment_area", "m2/m"), lambda p: p.catchment_area, needs=("flow",)),
-    Index(_in("twi"), lambda p: np.log(p.catchment_area / np.maximum(p.tangent, 0.001)), needs=("flow",)),
+    Index(
+        _in("twi"),
+        lambda p: np.log(p.catchment_area / np.maximum(p.tangent, 0.001)),
+        needs=("flow",),
+    ),
     Index(_in("spi"), lambda p: p.catchment_area * p.tangent, needs=("flow",)),
     Index(_in("sti"), _sediment_transport, needs=("flow",)),
     Index(_in("tpi", "m"), lambda p: p.tpi("small"), needs=("small",)),

@@ -47,19 +47,26 @@ def _smooth(points: Array, levels: Array) -> Surface:
     """Kriging with a linear variogram and, where the points span a plane, a linear trend."""
     spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     has_trend = len(points) > 3 and spread[1] > 0.05 * spread[0]
-    surface: Surface = interpolate.RBFInterpolator(points, levels, kernel="linear", degree=int(has_trend))
+    surface: Surface = interpolate.RBFInterpolator(
+        points, levels, kernel="linear", degree=int(has_trend)
+    )
     return surface
 
 
 def _triangulated(points: Array, levels: Array, grid: Grid) -> Surface:
     """A frame of extra points, each like its neighbours, carries the surface to the grid's edge."""
     left, bottom, right, top = grid.bounds
-    corners = grid.in_metres(np.array([left, left, right, right]), np.array([bottom, top, bottom, top]))
+    corners = grid.in_metres(
+        np.array([left, left, right, right]), np.array([bottom, top, bottom, top])
+    )
     low, high = np.vstack([corners, points]).min(axis=0), np.vstack([corners, points]).max(axis=0)
     along = np.linspace(-0.1, 1.1, 25)
     frame = np.array([(u, v) for u in along for v in along if {u, v} & {along[0], along[-1]}])
     frame = low + frame * (high - low)
-    everywhere = np.vstack([points, frame]), np.append(levels, _inverse_distance(points, levels)(frame))
+    everywhere = (
+        np.vstack([points, frame]),
+        np.append(levels, _inverse_distance(points, levels)(frame)),
+    )
     surface: Surface = interpolate.LinearNDInterpolator(*everywhere)
     surface(frame[:1])  # builds its search tables before threads share it
     return surface
@@ -101,7 +108,9 @@ def _marks(features: Features, levels: Array, grid: Grid) -> tuple[Array, Array]
     starts_a_shape = np.diff(owner, prepend=-1) > 0
     counts = np.maximum(np.diff(passed, prepend=0), starts_a_shape).astype(int) * usable
     segment = np.repeat(np.arange(len(counts)), counts)
-    points = start[segment] + (rank_in_run(counts) / counts[segment])[:, None] * (end - start)[segment]
+    points = (
+        start[segment] + (rank_in_run(counts) / counts[segment])[:, None] * (end - start)[segment]
+    )
     places, index = np.unique(np.round(points, 3), axis=0, return_inverse=True)
     index = index.reshape(-1)
     return places, np.bincount(index, levels[owner[segment]]) / np.bincount(index)
@@ -133,6 +142,8 @@ def field_source(
     elif method == "idw":
         surface = _inverse_distance(points, levels)
     else:
-        refuse_above(len(points), MAX_SMOOTH_POINTS, f"Points in '{features.name}'", "choose 'linear'")
+        refuse_above(
+            len(points), MAX_SMOOTH_POINTS, f"Points in '{features.name}'", "choose 'linear'"
+        )
         surface = _smooth(points, levels)
     return SurfaceSource(surface, levels, factor, grid, step, task)

@@ -21,7 +21,9 @@ class PolygonSource:
         self, features: Features, per_polygon: Array, factor: Factor, grid: Grid, task: Task
     ) -> None:
         if (features.dimensions() != 2).any():
-            raise UserError(f"The layer '{features.name}' must hold polygons; choose a polygon layer.")
+            raise UserError(
+                f"The layer '{features.name}' must hold polygons; choose a polygon layer."
+            )
         self.factors = [factor]
         known = np.flatnonzero(~np.isnan(per_polygon))
         if not known.size:
@@ -39,10 +41,15 @@ class PolygonSource:
         self._levels.take(self._cells[window.slices], out=out[0], mode="clip")
 
 
-def category_source(features: Features, field: str, grid: Grid, name: str, task: Task) -> PolygonSource:
+def category_source(
+    features: Features, field: str, grid: Grid, name: str, task: Task
+) -> PolygonSource:
     index, labels = values.classes(features.columns[field])
     refuse_above(
-        len(labels), MAX_CLASSES, f"Classes in '{field}' of '{features.name}'", "choose another field"
+        len(labels),
+        MAX_CLASSES,
+        f"Classes in '{field}' of '{features.name}'",
+        "choose another field",
     )
     factor = Factor.of_classes(name, labels)
     if all(values.PLAIN_NUMBER.fullmatch(label) for label in labels):

@@ -63,8 +63,11 @@ class Stack:
     def names(self) -> list[str]:
         return [factor.name for factor in self.factors]
 
-    def keep(self, scratch: Path) -> Stack:
-        """For several passes: remember blocks in memory, and costly ones beyond that on disk."""
+    def keep(self, scratch: Path | None) -> Stack:
+        """For several passes: remember blocks in memory, and costly ones beyond that on disk.
+
+        With None, no more are added.
+        """
         self._spill = scratch
         return self
 
@@ -162,7 +165,9 @@ class Stack:
         cells = cells if area is None else np.count_nonzero(area)
 
         def thin(block: Block) -> tuple[Array, Array]:
-            usable = (block.valid if area is None else block.valid & area[block.window.slices]).ravel()
+            usable = (
+                block.valid if area is None else block.valid & area[block.window.slices]
+            ).ravel()
             values = block.values.reshape(len(self.factors), -1)
             if cells <= count or not usable.any():
                 return values.compress(usable, axis=1), values[:, :0]
@@ -178,7 +183,9 @@ class Stack:
         if windows is None:
             self.check_coverage(task)
             if not chosen.size:
-                raise UserError(f"'{self.names[0]}' has only NoData in the surveyed area; check both layers.")
+                raise UserError(
+                    f"'{self.names[0]}' has only NoData in the surveyed area; check both layers."
+                )
         return chosen.T
 
     def write(self, path: Path, task: Task, bands: Sequence[int] | None = None) -> None:

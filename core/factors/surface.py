@@ -60,11 +60,15 @@ class Surface:
     @once
     def rise_east(self) -> Array:
         """Horn's gradient. Differences come first, which keeps float32 exact enough."""
-        return self._apply(lambda a, b, c, d, e, f, g, h, i: (f - d) * 2 + (c - a) + (i - g), 8 * self._dx)
+        return self._apply(
+            lambda a, b, c, d, e, f, g, h, i: (f - d) * 2 + (c - a) + (i - g), 8 * self._dx
+        )
 
     @once
     def rise_north(self) -> Array:
-        return self._apply(lambda a, b, c, d, e, f, g, h, i: (b - h) * 2 + (a - g) + (c - i), 8 * self._dy)
+        return self._apply(
+            lambda a, b, c, d, e, f, g, h, i: (b - h) * 2 + (a - g) + (c - i), 8 * self._dy
+        )
 
     @once
     def tangent(self) -> Array:
@@ -99,7 +103,9 @@ class Surface:
 
     @once
     def profile_and_plan(self) -> tuple[Array, Array]:
-        twist = self._apply(lambda a, b, c, d, e, f, g, h, i: (c - a) + (g - i), 4 * self._dx * self._dy)
+        twist = self._apply(
+            lambda a, b, c, d, e, f, g, h, i: (c - a) + (g - i), 4 * self._dx * self._dy
+        )
         east = self._apply(lambda a, b, c, d, e, f, g, h, i: f - d, 2 * self._dx)
         north = self._apply(lambda a, b, c, d, e, f, g, h, i: b - h, 2 * self._dy)
         bend_east, bend_north = self._bends

@@ -31,7 +31,9 @@ class Radii:
 class TerrainSource:
     """Flow and the standardised TPI need the whole map, so they are prepared on creation."""
 
-    def __init__(self, dem: Dem, names: Sequence[str], task: Task, radii: Radii | None = None) -> None:
+    def __init__(
+        self, dem: Dem, names: Sequence[str], task: Task, radii: Radii | None = None
+    ) -> None:
         radii = radii or Radii()
         self._dem, self._task = dem, task
         self._indices = [INDICES[name] for name in dict.fromkeys(names)]
@@ -44,7 +46,9 @@ class TerrainSource:
         for scale, metres in (("small", radii.small_metres), ("large", radii.large_metres)):
             if scale in needs:
                 cells = metres / min(dem.grid.typical_cell)
-                refuse_above(cells, MAX_RADIUS_CELLS, "TPI radius in cells", "choose a smaller radius")
+                refuse_above(
+                    cells, MAX_RADIUS_CELLS, "TPI radius in cells", "choose a smaller radius"
+                )
                 self._whole.discs[scale] = disc(metres, *dem.grid.typical_cell)
                 reaches.append(max(self._whole.discs[scale].shape) // 2)
         self._halo = max(reaches)

@@ -41,7 +41,9 @@ def square_mean(values: Array, radius: int) -> Array:
 def disc(radius: float, dy: float, dx: float) -> Array:
     """The cells whose centres are within `radius` metres; at least the four neighbours."""
     radius = max(radius, dx, dy) * (1 + 1e-9)
-    rows, columns = (np.arange(-int(radius / size), int(radius / size) + 1) * size for size in (dy, dx))
+    rows, columns = (
+        np.arange(-int(radius / size), int(radius / size) + 1) * size for size in (dy, dx)
+    )
     inside: Array = np.hypot(rows[:, None], columns) <= radius
     return inside
 

@@ -33,7 +33,9 @@ class Binning:
         ordered = np.sort(values)
         levels = distinct(ordered)
         if len(levels) <= BINS:
-            edges = np.minimum(levels[:-1] / 2 + levels[1:] / 2, np.nextafter(levels[1:], levels[:-1]))
+            edges = np.minimum(
+                levels[:-1] / 2 + levels[1:] / 2, np.nextafter(levels[1:], levels[:-1])
+            )
         else:
             edges = distinct(ordered[np.arange(1, BINS) * len(ordered) // BINS])
         return cls(factor, tuple(edges.tolist()), float(ordered[0]), float(ordered[-1]))
@@ -71,7 +73,9 @@ class Binning:
     def __call__(self, values: Array) -> Array:
         if not self.factor.is_classes:
             return self._digitizer(values)
-        bins = np.array([self.unseen_bin if index < 0 else index for index in self.class_bins], np.uint8)
+        bins = np.array(
+            [self.unseen_bin if index < 0 else index for index in self.class_bins], np.uint8
+        )
         return bins.take(values.astype(np.uint8))
 
     def is_novel(self, values: Array) -> Array:

@@ -19,19 +19,27 @@ from .model import Ground, Model
 # the training area itself, percent for degrees (1.75) must be caught; elsewhere ground does differ.
 _SAME_AREA_LIMIT, _ELSEWHERE_LIMIT = 1.6, 10.0
 _PROBED_BLOCKS = 3
-_SPELLINGS = {"metre": "m", "meter": "m", "metres": "m", "meters": "m", "degree": "degrees", "deg": "degrees"}
+_SPELLINGS = {
+    "metre": "m",
+    "meter": "m",
+    "metres": "m",
+    "meters": "m",
+    "degree": "degrees",
+    "deg": "degrees",
+}
 
 
 def ground_of(stack: Stack, task: Task) -> Ground:
-    grid, blocks = stack.grid, stack.grid.blocks()
-    probed = {blocks[len(blocks) * (2 * index + 1) // (2 * _PROBED_BLOCKS)] for index in range(_PROBED_BLOCKS)}
-    rows = stack.sample(20_000, task, windows=sorted(probed))
+    grid = stack.grid
+    rows = stack.sample(20_000, task, windows=grid.blocks(at_most=_PROBED_BLOCKS))
     sizes = {
         factor.name: np.quantile(np.abs(values), [0.5, 0.75, 0.95]).tolist()
         for factor, values in zip(stack.factors, rows.T)
         if factor.kind == CONTINUOUS and values.size
     }
-    place = np.nan_to_num(grid.longitude_latitude(np.array([grid.height / 2]), np.array([grid.width / 2])))
+    place = np.nan_to_num(
+        grid.longitude_latitude(np.array([grid.height / 2]), np.array([grid.width / 2]))
+    )
     centre = float(place[0, 0]), float(place[1, 0])
     return Ground(centre, grid.shape, float(np.sqrt(np.prod(grid.typical_cell))), sizes)
 
@@ -46,7 +54,9 @@ def check_units(model: Model, stack: Stack, task: Task) -> None:
     remedy = "convert it, or switch off 'Check units' if the difference is real"
     for binning in model.binnings:
         factor = stack.factors[stack.names.index(binning.factor.name)]
-        old, new = (_SPELLINGS.get(f.unit.lower(), f.unit.lower()) for f in (binning.factor, factor))
+        old, new = (
+            _SPELLINGS.get(f.unit.lower(), f.unit.lower()) for f in (binning.factor, factor)
+        )
         if old and new and old != new:
             raise UserError(f"'{factor.name}' is in {new}, but was in {old} in training; {remedy}.")
     trained, now = model.ground, ground_of(stack, task)
@@ -80,4 +90,6 @@ def stack_for(model: Model, inputs: Sequence[RasterInput], task: Task) -> Stack:
 def matched(model: Model, stack: Stack) -> tuple[list[int], list[Binning]]:
     """The band of each of the model's factors, and its binning for that band."""
     bands = [stack.names.index(name) for name in model.names]
-    return bands, [binning.for_factor(stack.factors[band]) for binning, band in zip(model.binnings, bands)]
+    return bands, [
+        binning.for_factor(stack.factors[band]) for binning, band in zip(model.binnings, bands)
+    ]

@@ -34,7 +34,15 @@ class Settings:
         splits = self.splits if self.splits != "auto" else "random" if self.balanced else "best"
         mtry = self.mtry or (round(factors / 2) if splits == "random" else int(factors**0.5))
         min_leaf = self.min_leaf or (2 if splits == "random" else 1)
-        return Settings(self.trees, min(max(mtry, 1), factors), self.balanced, splits, min_leaf, False, self.seed)
+        return Settings(
+            self.trees,
+            min(max(mtry, 1), factors),
+            self.balanced,
+            splits,
+            min_leaf,
+            False,
+            self.seed,
+        )
 
     @property
     def shared_draw(self) -> float:
@@ -73,7 +81,10 @@ class Model:
     @cached_property
     def surplus(self) -> Array:
         """Leaves less splits before each node. It first reaches t where tree t starts."""
-        return np.append(np.int32(0), np.cumsum(np.where(self.node_factor == LEAF, np.int8(1), np.int8(-1)), dtype=np.int32))
+        return np.append(
+            np.int32(0),
+            np.cumsum(np.where(self.node_factor == LEAF, np.int8(1), np.int8(-1)), dtype=np.int32),
+        )
 
     @cached_property
     def tree_of_node(self) -> Array:

@@ -60,7 +60,9 @@ def _check(holds: Any) -> None:
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
     info = archive.getinfo(name)
-    _check(info.file_size <= limit and info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))
+    _check(
+        info.file_size <= limit and info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    )
     with archive.open(info) as member:
         return member.read(limit + 1)
 
@@ -68,14 +70,19 @@ def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
 def _listed(items: Any, kind: type, most: int) -> tuple[Any, ...]:
     _check(isinstance(items, list) and len(items) <= most)
     _check(all(isinstance(item, (int, float) if kind is float else kind) for item in items))
-    _check(kind is not float or all(math.isfinite(item) and abs(item) < _FLOAT32_MAX for item in items))
+    _check(
+        kind is not float or all(math.isfinite(item) and abs(item) < _FLOAT32_MAX for item in items)
+    )
     return tuple(map(kind, items))
 
 
 def _binning(entry: dict[str, Any]) -> Binning:
     about = entry["factor"]
     name, kind, unit = _listed([about["name"], about["kind"], about["unit"]], str, 3)
-    codes, labels = _listed(about["codes"], float, MAX_CLASSES), _listed(about["labels"], str, MAX_CLASSES)
+    codes, labels = (
+        _listed(about["codes"], float, MAX_CLASSES),
+        _listed(about["labels"], str, MAX_CLASSES),
+    )
     factor = Factor(name, kind, unit, codes, labels)
     edges = _listed(entry["edges"], float, BINS - 1)
     low, high = _listed([entry["low"], entry["high"]], float, 2)
@@ -99,7 +106,10 @@ def _ground(entry: dict[str, Any]) -> Ground:
     longitude, latitude, cell = _listed([*entry["centre"], entry["cell"]], float, 3)
     height, width = _listed(entry["shape"], int, 2)
     sizes = {name: list(_listed(values, float, 3)) for name, values in entry["sizes"].items()}
-    _check(all(len(values) == 3 for values in sizes.values()) and 0 <= min(height, width) <= max(height, width) < 2**31)
+    _check(
+        all(len(values) == 3 for values in sizes.values())
+        and 0 <= min(height, width) <= max(height, width) < 2**31
+    )
     return Ground((longitude, latitude), (height, width), cell, sizes)
 
 
@@ -116,16 +126,24 @@ def _check_trees(model: Model) -> None:
 def load_model(path: str) -> Model:
     name = Path(path).name
     if not Path(path).is_file():
-        raise UserError(f"The model '{path}' does not exist; choose a file from 'Train random forest'.")
+        raise UserError(
+            f"The model '{path}' does not exist; choose a file from 'Train random forest'."
+        )
     try:
         with zipfile.ZipFile(path) as archive:
             header = json.loads(_member(archive, _HEADER, _MAX_HEADER))
             _check(header["format"] == FORMAT and header["version"] >= 1)
             if header["version"] > VERSION:
-                raise UserError(f"The model '{name}' has a newer format ({header['version']}); update the plugin.")
-            factor, value = (np.frombuffer(_member(archive, part, MAX_NODES), np.uint8) for part in _ARRAYS)
+                raise UserError(
+                    f"The model '{name}' has a newer format ({header['version']}); update the plugin."
+                )
+            factor, value = (
+                np.frombuffer(_member(archive, part, MAX_NODES), np.uint8) for part in _ARRAYS
+            )
         binnings = [_binning(entry) for entry in _listed(header["factors"], dict, MAX_FACTORS)]
-        model = Model(binnings, factor, value, _settings(header["settings"]), _ground(header["ground"]))
+        model = Model(
+            binnings, factor, value, _settings(header["settings"]), _ground(header["ground"])
+        )
         _check(binnings and len(set(model.names)) == len(binnings))
         _check_trees(model)
     except _DAMAGE as error:

@@ -10,7 +10,9 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 WORDS = 32  # of 64 cells each, in one row
-_SIGNATURE = "void(int32[:, ::1], uint64[:, ::1], int32[::1], uint64[:, ::1], uint64[:, ::1], int64)"
+_SIGNATURE = (
+    "void(int32[:, ::1], uint64[:, ::1], int32[::1], uint64[:, ::1], uint64[:, ::1], int64)"
+)
 
 
 @intrinsic
@@ -37,7 +39,14 @@ def _run(steps: Any, planes: Any, outputs: Any, results: Any, rows: Any, first_p
             for word in range(WORDS):
                 rows[first_plane + plane, word] = planes[plane, start + word]
         for index in range(steps.shape[0]):
-            _step(rows, steps[index, 0], steps[index, 1], steps[index, 2], steps[index, 3], steps[index, 4])
+            _step(
+                rows,
+                steps[index, 0],
+                steps[index, 1],
+                steps[index, 2],
+                steps[index, 3],
+                steps[index, 4],
+            )
         for output in range(outputs.shape[0]):
             for word in range(WORDS):
                 results[output, start + word] = rows[outputs[output], word]

@@ -64,7 +64,9 @@ def _test_rows(builder: _Builder, keys: Array, factors: int) -> Array:
             for value in sorted({value % (2 * size) for value in values}):
                 out = builder.allocate() if bit == 7 else scratch + 2 * size + value
                 rest = lower[value % size]
-                higher[value] = builder.step(out, plane, *((rest, ONES) if value & size else (ZEROS, rest)))
+                higher[value] = builder.step(
+                    out, plane, *((rest, ONES) if value & size else (ZEROS, rest))
+                )
             lower = higher
         rows[[factor * 256 + value for value in lower]] = list(lower.values())
     return rows.take(keys)
@@ -113,7 +115,11 @@ def compile_forest(model: Model, bags: int = 1) -> Program:
     following = np.arange(len(value), dtype=np.int32)
     following[by_height[:-1]] = by_height[1:]
     left, right = splits + 1, following[splits]
-    tests = _test_rows(builder, model.node_factor[splits].astype(np.int32) * 256 + value[splits], len(model.binnings))
+    tests = _test_rows(
+        builder,
+        model.node_factor[splits].astype(np.int32) * 256 + value[splits],
+        len(model.binnings),
+    )
     row = value.astype(np.int32)  # a leaf's vote is the row ZEROS or ONES
     row[splits] = builder.allocate(int(height.max()) + 1) + height[splits].astype(np.int32)
     # A split between two different leaves is its own test, or the negation of it, and takes no
@@ -128,7 +134,9 @@ def compile_forest(model: Model, bags: int = 1) -> Program:
     while not np.array_equal(further := spine[spine], spine):
         spine = further
     negated = negated[spine]
-    steps = np.column_stack([row[splits], tests, row[left], row[right], negated[left] ^ negated[right]])
+    steps = np.column_stack(
+        [row[splits], tests, row[left], row[right], negated[left] ^ negated[right]]
+    )
     roots = np.searchsorted(tree, np.arange(trees + 1))
     bounds = np.searchsorted(splits, roots)
     counters = [_Counter(builder, (-(-trees // bags)).bit_length()) for _ in range(bags)]

@@ -15,11 +15,13 @@ from ..limits import MAX_DEPTH, MAX_NODES, refuse_above
 from ..samples.samples import Dataset, Samples
 from ..task import Task
 from .binning import Binning, binned
-from .model import BAGS, LEAF, Model, Settings
+from .model import BAGS, LEAF, Ground, Model, Settings
 
 # A balanced tree sees at most this many landslides: more make it slower and hardly better.
 MAX_DRAW = 5_000
-_UNCHECKED = {option: True for option in ("skip_parameter_validation",) if option in sklearn.get_config()}
+_UNCHECKED = {
+    option: True for option in ("skip_parameter_validation",) if option in sklearn.get_config()
+}
 
 
 class Draws:
@@ -39,9 +41,14 @@ class Draws:
 
     def rows(self, tree: int) -> tuple[Array, Array]:
         """The rows of a tree, and how often each was drawn."""
-        random, shared = np.random.default_rng([self._settings.seed, 4, tree]), self._bags[tree % BAGS]
+        random, shared = (
+            np.random.default_rng([self._settings.seed, 4, tree]),
+            self._bags[tree % BAGS],
+        )
         if not self._settings.balanced:
-            own = self._groups[random.integers(len(self._groups), size=len(self._groups) - len(shared))]
+            own = self._groups[
+                random.integers(len(self._groups), size=len(self._groups) - len(shared))
+            ]
             times = np.bincount(np.append(shared, own), minlength=len(self._sizes))[self._group]
             return np.flatnonzero(times), times[times > 0]
         if len(shared) > MAX_DRAW:
@@ -91,7 +98,9 @@ class Forest:
         table = _as_table(self.binnings, values)
 
         def count(batch: range) -> Array:
-            votes: Array = np.sum([self.trees[t].votes(table) for t in batch], axis=0, dtype=np.int32)
+            votes: Array = np.sum(
+                [self.trees[t].votes(table) for t in batch], axis=0, dtype=np.int32
+            )
             return votes
 
         total: Array = np.zeros(len(table))
@@ -115,14 +124,21 @@ class Forest:
             total += tally
             yield batch.stop, total[0] / np.where(total[1] > 0, total[1], np.nan)
 
-    def model(self) -> Model:
+    def model(self, ground: Ground | None = None) -> Model:
         nodes = [tree.estimator.tree_ for tree in self.trees]
-        refuse_above(max(tree.max_depth for tree in nodes), MAX_DEPTH, "Tree depth", "raise the leaf size")
+        refuse_above(
+            max(tree.max_depth for tree in nodes), MAX_DEPTH, "Tree depth", "raise the leaf size"
+        )
         is_leaf = np.concatenate([tree.children_left < 0 for tree in nodes])
         factor = np.where(is_leaf, LEAF, np.concatenate([tree.feature for tree in nodes]))
         votes = np.concatenate([tree.leaf_votes for tree in self.trees])
         value = np.where(is_leaf, votes, np.concatenate([tree.threshold for tree in nodes]))
-        return Model(self.binnings, *_pruned(factor.astype(np.uint8), value.astype(np.uint8)), self.settings)
+        return Model(
+            self.binnings,
+            *_pruned(factor.astype(np.uint8), value.astype(np.uint8)),
+            self.settings,
+            ground or Ground(),
+        )
 
 
 def _pruned(factor: Array, value: Array) -> tuple[Array, Array]:
@@ -144,7 +160,9 @@ def _as_table(binnings: list[Binning], values: Array) -> Array:
 def grow(dataset: Dataset, settings: Settings, task: Task) -> Forest:
     """Fits on every row of `dataset`. Each tree has its own seed, so threads change nothing."""
     settings, label = settings.resolved(len(dataset.factors)), dataset.samples.label
-    binnings = [Binning.fit(f, values, label) for f, values in zip(dataset.factors, dataset.values.T)]
+    binnings = [
+        Binning.fit(f, values, label) for f, values in zip(dataset.factors, dataset.values.T)
+    ]
     table, target = _as_table(binnings, dataset.values), label.astype(np.float64)
     draws = Draws(dataset.samples, settings)
     seeds = np.random.default_rng([settings.seed, 5]).integers(2**31, size=settings.trees).tolist()
@@ -160,7 +178,9 @@ def grow(dataset: Dataset, settings: Settings, task: Task) -> Forest:
             random_state=seeds[index],
         )
         with sklearn.config_context(**_UNCHECKED):
-            estimator.fit(table.take(rows, axis=0), target[rows], times.astype(np.float64), check_input=False)
+            estimator.fit(
+                table.take(rows, axis=0), target[rows], times.astype(np.float64), check_input=False
+            )
         return Tree(estimator, estimator.tree_.value[:, 0, 0] > 0.5)
 
     trees: list[Tree] = []
@@ -168,6 +188,8 @@ def grow(dataset: Dataset, settings: Settings, task: Task) -> Forest:
     for batch in task.map(lambda batch: [grow_one(index) for index in batch], runs):
         if not trees:
             nodes = batch[0].leaf_votes.size * settings.trees
-            refuse_above(nodes, MAX_NODES, "Nodes in the forest", "use fewer trees or a larger leaf size")
+            refuse_above(
+                nodes, MAX_NODES, "Nodes in the forest", "use fewer trees or a larger leaf size"
+            )
         trees += batch
     return Forest(binnings, trees, settings, draws, table, label)

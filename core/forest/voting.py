@@ -79,7 +79,9 @@ class Voter:
                 for bit in range(8):
                     planes[factor, bit, : -(-count // 8)] = np.packbits(cells & (1 << bit))
             words = planes.reshape(8 * len(bins), -1).view(np.uint64)
-            results = self._run_numba(self._kernel, words) if self._kernel else self._run_numpy(words)
+            results = (
+                self._run_numba(self._kernel, words) if self._kernel else self._run_numpy(words)
+            )
             total = votes[:, start : start + count]
             for plane in results.view(np.uint8).reshape(bags, bits, -1).swapaxes(0, 1)[::-1]:
                 total += total

@@ -44,7 +44,11 @@ class Aligned:
             window.column + np.linspace(0, window.width, 9),
         )
         x, y = self.grid.coordinates(rows - 0.5, columns - 0.5)
-        return rows, columns, *self.raster.from_map(*transform_points(x, y, self.grid.crs, self._crs))
+        return (
+            rows,
+            columns,
+            *self.raster.from_map(*transform_points(x, y, self.grid.crs, self._crs)),
+        )
 
     def _whole_cell_shift(self) -> tuple[int, int] | None:
         """Judged by where the cells land, so that two spellings of one CRS count as one."""

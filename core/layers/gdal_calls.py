@@ -30,7 +30,9 @@ def failing_as(problem: str, remedy: str) -> Iterator[None]:
 
 
 def writing(path: Path) -> AbstractContextManager[None]:
-    return failing_as(f"Cannot write '{path.name}'", "free some disk space or choose another folder")
+    return failing_as(
+        f"Cannot write '{path.name}'", "free some disk space or choose another folder"
+    )
 
 
 @contextmanager

@@ -66,7 +66,9 @@ class Window(NamedTuple):
     def interpolated(self, compute: Callable[[Array, Array], Array], step: int) -> Array:
         """`compute(rows, columns)` at every `step`-th cell of the grid, bilinear in between."""
         rows, columns = (np.arange(part.start, part.stop) for part in self.slices)
-        nodes = (np.arange(along[0] // step, along[-1] // step + 2) * step for along in (rows, columns))
+        nodes = (
+            np.arange(along[0] // step, along[-1] // step + 2) * step for along in (rows, columns)
+        )
         values = compute(*np.meshgrid(*nodes, indexing="ij"))
         for axis, along in ((-1, columns), (-2, rows)):
             node, weight = along // step - along[0] // step, along % step / step
@@ -95,8 +97,12 @@ def transform_points(x: Array, y: Array, source: str, target: str) -> tuple[Arra
         return x, y
     gdal.PushErrorHandler("CPLQuietErrorHandler")
     try:
-        transform = osr.CoordinateTransformation(spatial_reference(source), spatial_reference(target))
-        points = np.array(transform.TransformPoints(np.column_stack([x.ravel(), y.ravel()]).tolist()))
+        transform = osr.CoordinateTransformation(
+            spatial_reference(source), spatial_reference(target)
+        )
+        points = np.array(
+            transform.TransformPoints(np.column_stack([x.ravel(), y.ravel()]).tolist())
+        )
     except (RuntimeError, TypeError):
         points = np.full((x.size, 2), np.nan)
     finally:
@@ -137,18 +143,23 @@ class Grid:
         bottom = self.top - self.height * self.cell_height
         return self.left, bottom, self.left + self.width * self.cell_width, self.top
 
-    def blocks(self) -> list[Window]:
+    def blocks(self, at_most: int | None = None) -> list[Window]:
         """Fixed by the grid alone, so that no result depends on threads or on a chosen extent."""
         across = -(-self.width // BLOCK_COLUMNS)
         columns = -(-self.width // (across * BLOCK_ROWS)) * BLOCK_ROWS
-        return self.window.tiles(BLOCK_ROWS, columns)
+        blocks = self.window.tiles(BLOCK_ROWS, columns)
+        if at_most is None or len(blocks) <= at_most:
+            return blocks
+        return [blocks[len(blocks) * (2 * index + 1) // (2 * at_most)] for index in range(at_most)]
 
     def split_by_block(self, cells: Array) -> dict[Window, tuple[Array, Array, Array]]:
         """For each block that holds some: their positions in `cells`, and its rows and columns."""
         blocks = self.blocks()
         height, width = blocks[0].shape
         rows, columns = np.divmod(cells, self.width)
-        number = np.where(cells < 0, -1, rows // height * -(-self.width // width) + columns // width)
+        number = np.where(
+            cells < 0, -1, rows // height * -(-self.width // width) + columns // width
+        )
         order = np.argsort(number, kind="stable")
         parts = np.split(order, np.searchsorted(number[order], np.arange(len(blocks))))[1:]
         return {
@@ -172,7 +183,9 @@ class Grid:
 
     def coordinates(self, rows: Array | float, columns: Array | float) -> tuple[Any, Any]:
         """x and y of cell centres."""
-        return self.left + (columns + 0.5) * self.cell_width, self.top - (rows + 0.5) * self.cell_height
+        return self.left + (columns + 0.5) * self.cell_width, self.top - (
+            rows + 0.5
+        ) * self.cell_height
 
     def position(self, x: Array, y: Array) -> tuple[Array, Array]:
         """Fractional rows and columns: the inverse of `coordinates`."""

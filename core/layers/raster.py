@@ -93,13 +93,17 @@ class Raster:
                 "set one under Layer Properties > Source."
             )
         height, width = self.window.shape
-        refuse_above(height * width, MAX_CELLS, f"Cells in '{self.name}'", "clip it to the study area")
+        refuse_above(
+            height * width, MAX_CELLS, f"Cells in '{self.name}'", "clip it to the study area"
+        )
         x, y = self.to_map(np.array([0, 0, height, height]), np.array([0, width, 0, width]))
         _, xc, xr, _, yc, yr = self.transform
         dx, dy = float(np.hypot(xc, yc)), float(np.hypot(xr, yr))
         columns, rows = round(float(np.ptp(x)) / dx), round(float(np.ptp(y)) / dy)
         grid = Grid(float(x.min()), float(y.max()), dx, dy, columns, rows, self.crs)
-        off_the_globe = np.isnan(grid.metres_per_unit) and (np.abs(y).max() > 91 or np.abs(x).max() > 361)
+        off_the_globe = np.isnan(grid.metres_per_unit) and (
+            np.abs(y).max() > 91 or np.abs(x).max() > 361
+        )
         if off_the_globe or not min(grid.typical_cell) > 0.005:
             raise UserError(
                 f"The coordinates of '{self.name}' do not fit its CRS; "

@@ -45,7 +45,9 @@ class Features:
     def areas(self, task: Task) -> Array:
         """In squared CRS units; 0 for points and lines."""
         shapes = zip(task.watch(self.shapes), self.dimensions().tolist())
-        return np.array([ogr.CreateGeometryFromWkb(s).GetArea() if d == 2 else 0.0 for s, d in shapes])
+        return np.array(
+            [ogr.CreateGeometryFromWkb(s).GetArea() if d == 2 else 0.0 for s, d in shapes]
+        )
 
     def segments(self) -> tuple[Array, Array, Array]:
         """Start, end and shape index of every straight piece. A point is a piece of no length."""
@@ -77,7 +79,9 @@ def _central_point(shape: bytes) -> tuple[float, ...]:
     if shape[1] == _POINT:
         return struct.unpack_from("<dd", shape, 5)
     geometry = ogr.CreateGeometryFromWkb(shape)
-    centre = geometry.Value(geometry.Length() / 2) if shape[1] == _LINE else geometry.PointOnSurface()
+    centre = (
+        geometry.Value(geometry.Length() / 2) if shape[1] == _LINE else geometry.PointOnSurface()
+    )
     return centre.GetX(), centre.GetY()
 
 
@@ -100,11 +104,16 @@ def _paths(shape: bytes) -> Iterator[bytes]:
 
 
 def burn(
-    features: Features, grid: Grid, task: Task, values: Sequence[int] | Array | None = None
+    features: Features,
+    grid: Grid,
+    task: Task,
+    values: Sequence[int] | Array | None = None,
+    touched: bool = False,
 ) -> Array:
     """Each shape's value on the cells it covers, later shapes on top, and 0 elsewhere.
 
-    A polygon covers the cells whose centres it holds. Without `values` the result is a mask.
+    A polygon covers the cells whose centres it holds, or all that it has `touched`.
+    Without `values` the result is a mask.
     """
     source = memory_source()
     layer = source.GetLayer(0)
@@ -117,7 +126,13 @@ def burn(
     target = grid.blank(gdal.GDT_Byte if values is None or np.max(values) < 256 else gdal.GDT_Int32)
     problem = f"The layer '{features.name}' cannot be rasterised"
     with cancellable(task, problem, "check its geometries") as callback:
-        status = gdal.RasterizeLayer(target, [1], layer, options=["ATTRIBUTE=value"], callback=callback)
+        status = gdal.RasterizeLayer(
+            target,
+            [1],
+            layer,
+            options=["ATTRIBUTE=value", f"ALL_TOUCHED={touched}"],
+            callback=callback,
+        )
         raise_on_failure(status == 0)
     cells: Array = target.ReadAsArray()
     return cells.view(bool) if values is None else cells
@@ -132,11 +147,11 @@ def memory_source() -> gdal.Dataset:
     return source
 
 
-def area_mask(area: Features | None, grid: Grid, task: Task) -> Array | None:
-    if area is None:
-        return None
+def area_mask(area: Features, grid: Grid, task: Task) -> Array:
     if (area.dimensions() != 2).any():
-        raise UserError(f"The surveyed area '{area.name}' must hold polygons; choose a polygon layer.")
+        raise UserError(
+            f"The surveyed area '{area.name}' must hold polygons; choose a polygon layer."
+        )
     mask = burn(area, grid, task)
     if not mask.any():
         raise UserError(

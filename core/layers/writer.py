@@ -14,7 +14,6 @@ from .gdal_calls import raise_on_failure, writing
 from .grid import Grid, Window
 
 
-
 class RasterWriter:
     """Takes values as the stack gives them: NaN for NoData, and class indices.
 
@@ -23,7 +22,12 @@ class RasterWriter:
     """
 
     def __init__(
-        self, path: Path, grid: Grid, factors: Sequence[Factor], compress: bool = False, description: str = ""
+        self,
+        path: Path,
+        grid: Grid,
+        factors: Sequence[Factor],
+        compress: bool = False,
+        description: str = "",
     ) -> None:
         self._path = path
         self._factors = factors

@@ -21,7 +21,9 @@ from ..task import Task
 
 SCORE = Factor("susceptibility")
 UNCERTAINTY = Factor("uncertainty")
-APPLICABILITY = Factor("applicability", CLASSES, "", (0.0, 1.0), ("Unlike the training data", "Applicable"))
+APPLICABILITY = Factor(
+    "applicability", CLASSES, "", (0.0, 1.0), ("Unlike the training data", "Applicable")
+)
 _NOTABLE_SHARE = 0.05
 
 
@@ -49,7 +51,9 @@ def uncertainty(votes: Array, model: Model) -> Array:
         noise += share * (1 - share) / (size - 1)
     noise /= BAGS
     between = (squares - total**2 / BAGS) / (BAGS - 1)
-    result: Array = np.sqrt(np.maximum(between - noise, 0) / model.settings.shared_draw + noise / BAGS)
+    result: Array = np.sqrt(
+        np.maximum(between - noise, 0) / model.settings.shared_draw + noise / BAGS
+    )
     return result
 
 
@@ -77,7 +81,10 @@ def predict(
             tally.append(np.count_nonzero(is_novel))
             novel |= is_novel
         votes = voter.votes(bins)
-        results = {SCORE: votes.sum(axis=0, dtype=np.float32) / np.float32(model.settings.trees), APPLICABILITY: ~novel}
+        results = {
+            SCORE: votes.sum(axis=0, dtype=np.float32) / np.float32(model.settings.trees),
+            APPLICABILITY: ~novel,
+        }
         if UNCERTAINTY in paths:
             results[UNCERTAINTY] = uncertainty(votes, model)
         layers = {factor: np.full(valid.shape, np.nan, np.float32) for factor in paths}
@@ -88,7 +95,10 @@ def predict(
     totals = np.zeros(2 + len(bands))
     with ExitStack() as files:
         grid = stack.grid.crop(region)
-        writers = {f: files.enter_context(RasterWriter(p, grid, [f], compress=True)) for f, p in paths.items()}
+        writers = {
+            f: files.enter_context(RasterWriter(p, grid, [f], compress=True))
+            for f, p in paths.items()
+        }
         windows = [window for window in stack.grid.blocks() if window.overlap(region)]
         for window, layers, tally in stack.map(work, task, windows):
             totals += tally
@@ -100,7 +110,9 @@ def predict(
     novelty = Novelty(overall, dict(sorted(zip(model.names, shares), key=lambda pair: -pair[1])))
     _report(novelty, task)
     for binning in binnings:
-        if unseen := [name for name, b in zip(binning.factor.class_names, binning.class_bins) if b < 0]:
+        if unseen := [
+            name for name, b in zip(binning.factor.class_names, binning.class_bins) if b < 0
+        ]:
             if novelty.by_factor[binning.factor.name]:
                 task.warn(
                     f"'{binning.factor.name}' has classes that no training row had ({', '.join(unseen[:8])}); "

@@ -21,7 +21,13 @@ _BAND_NAMES = {"fr": "frequency_ratio"}
 
 
 def fit_ratios(
-    stack: Stack, inventory: Inventory, area: Array | None, rules: Rules, index: str, count: str, task: Task
+    stack: Stack,
+    inventory: Inventory,
+    area: Array | None,
+    rules: Rules,
+    index: str,
+    count: str,
+    task: Task,
 ) -> RatioModel:
     strata = stack_strata(stack, rules, task.part(0, 0.5), area)
     cells = count_cells(stack, strata, area, task.part(0.5, 0.8))
@@ -32,12 +38,14 @@ def fit_ratios(
     return model
 
 
-def write_index(model: RatioModel, stack: Stack, index: str, path: Path, task: Task) -> None:
+def write_index(model: RatioModel, stack: Stack, index: str, path: Path, task: Task) -> Factor:
     def work(block: Block) -> tuple[Window, Array]:
         scores = model.score(block.values)
         scores[~block.valid] = np.nan
         return block.window, scores
 
-    with RasterWriter(path, stack.grid, [Factor(_BAND_NAMES.get(index, index))]) as writer:
+    factor = Factor(_BAND_NAMES.get(index, index))
+    with RasterWriter(path, stack.grid, [factor]) as writer:
         for window, scores in stack.map(work, task):
             writer.write(window, [scores])
+    return factor

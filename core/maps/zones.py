@@ -12,12 +12,12 @@ from ..factors.stack import Block, Stack
 from ..layers.factor import Factor
 from ..layers.grid import Window
 from ..layers.writer import RasterWriter
+from ..limits import MAX_ZONES
 from ..statistics.breaks import data_breaks, quantiles
 from ..statistics.strata import Strata, from_breaks
 from ..tables import Table, share
 from ..task import Task
 
-MAX_ZONES = 20
 SAMPLED_CELLS = 1_000_000
 _NAMES = {
     2: ("Low", "High"),
@@ -32,12 +32,20 @@ def zone_names(count: int) -> tuple[str, ...]:
     return _NAMES.get(count) or ("Zone 1 (lowest)", *middle, f"Zone {count} (highest)")
 
 
+def zone_factor(strata: Strata) -> Factor:
+    return Factor.of_classes("zones", zone_names(len(strata.labels)))
+
+
 def sorted_scores(scores: Stack, area: Array | None, task: Task) -> Array:
     return np.sort(scores.sample(SAMPLED_CELLS, task, area)[:, 0])
 
 
 def zone_breaks(
-    ordered: Array, method: str, count: int = 5, given: tuple[float, ...] = (), landslides: Array | None = None
+    ordered: Array,
+    method: str,
+    count: int = 5,
+    given: tuple[float, ...] = (),
+    landslides: Array | None = None,
 ) -> Strata:
     """`given` holds the breaks, or for the method "landslides" the percentages captured from the top."""
     steps = np.arange(1, count) / count
@@ -45,17 +53,23 @@ def zone_breaks(
         raise UserError(f"There are {len(given)} breaks; give at most {MAX_ZONES - 1}.")
     if method == "landslides":
         if landslides is None:
-            raise UserError("Zones by share of landslides need an inventory; choose one as 'Landslides'.")
+            raise UserError(
+                "Zones by share of landslides need an inventory; choose one as 'Landslides'."
+            )
         captured = np.array(given) / 100 if given else 1 - 0.5 ** np.arange(1, count)
         if captured[0] < 0.01 or captured[-1] >= 1:
-            raise UserError("The shares of landslides must be percentages from 1 to under 100, such as 50, 75, 90.")
+            raise UserError(
+                "The shares of landslides must be percentages from 1 to under 100, such as 50, 75, 90."
+            )
         highest_first = np.sort(landslides)[::-1]
         last_captured = highest_first[np.ceil(captured * len(landslides) - 1e-9).astype(int) - 1]
         breaks = np.nextafter(last_captured[::-1], np.float32(-np.inf))
     elif given:
         breaks = np.array(given)
         if breaks[0] >= ordered[-1] or breaks[-1] < ordered[0]:
-            raise UserError(f"No break lies within the map's values, {ordered[0]:g} to {ordered[-1]:g}; give others.")
+            raise UserError(
+                f"No break lies within the map's values, {ordered[0]:g} to {ordered[-1]:g}; give others."
+            )
     elif method == "manual":
         raise UserError("Manual zones need breaks; give them as in 0.06, 0.12, 0.21, 0.31.")
     elif method == "equal":  # scores have a scale of their own, whatever part of it they reach
@@ -66,11 +80,15 @@ def zone_breaks(
     else:
         breaks = data_breaks(ordered.astype(float), method, count)
         if not breaks.size:
-            raise UserError(f"The map holds only the value {ordered[0]:g}, so it cannot be cut into zones.")
+            raise UserError(
+                f"The map holds only the value {ordered[0]:g}, so it cannot be cut into zones."
+            )
     return from_breaks(breaks, method)
 
 
-def zone_table(strata: Strata, cells: Array, square_metres: Array, landslides: Array | None) -> Table:
+def zone_table(
+    strata: Strata, cells: Array, square_metres: Array, landslides: Array | None
+) -> Table:
     """`landslides` is a count for each zone."""
     area = square_metres / 1e6
     table = {
@@ -95,7 +113,12 @@ def count_by_zone(strata: Strata, scores: Array) -> Array:
 
 
 def write_zones(
-    scores: Stack, strata: Strata, area: Array | None, landslides: Array | None, path: Path, task: Task
+    scores: Stack,
+    strata: Strata,
+    area: Array | None,
+    landslides: Array | None,
+    path: Path,
+    task: Task,
 ) -> Table:
     """The raster covers every valid cell; the table counts those in the surveyed area."""
     count, cell_area = len(strata.labels), scores.grid.cell_size.area
@@ -104,11 +127,13 @@ def write_zones(
         zone = strata.classify(block.values[0])
         counted = block.valid if area is None else block.valid & area[block.window.slices]
         by_row = np.array([((zone == index) & counted).sum(axis=1) for index in range(count)])
-        tally = np.stack([by_row.sum(axis=1), (by_row * cell_area[block.window.slices[0]]).sum(axis=1)])
+        tally = np.stack(
+            [by_row.sum(axis=1), (by_row * cell_area[block.window.slices[0]]).sum(axis=1)]
+        )
         return block.window, np.where(block.valid, zone, np.float32(np.nan)), tally
 
     totals = np.zeros((2, count))
-    with RasterWriter(path, scores.grid, [Factor.of_classes("zones", zone_names(count))]) as writer:
+    with RasterWriter(path, scores.grid, [zone_factor(strata)]) as writer:
         for window, zone, tally in scores.map(work, task):
             writer.write(window, [zone])
             totals += tally

@@ -59,7 +59,10 @@ def random_cells(mask: Array, count: int, random: np.random.Generator) -> Array:
 
 
 def landslide_points(
-    inventory: Inventory, design: Design, heights: Callable[[Array], Array], random: np.random.Generator
+    inventory: Inventory,
+    design: Design,
+    heights: Callable[[Array], Array],
+    random: np.random.Generator,
 ) -> Samples:
     """Different cells of each landslide: fewer than asked for where it is small."""
     grid, owner = inventory.grid, inventory.owner
@@ -92,7 +95,9 @@ def _beyond(buffer: float, inventory: Inventory) -> Callable[[Array], Array]:
     return is_clear
 
 
-def _first_passing(points: Array, count: int, tests: list[Callable[[Array], Array]], task: Task) -> Array:
+def _first_passing(
+    points: Array, count: int, tests: list[Callable[[Array], Array]], task: Task
+) -> Array:
     found: list[Array] = [np.empty(0, np.int64)]
     for start in range(0, len(points), step := 50_000):
         if sum(map(len, found)) >= count:
@@ -169,7 +174,9 @@ def draw_samples(
         folds = splits.random_folds(training, design.folds, random)
     samples.fold[~samples.test] = folds
     if folds.max() < design.folds:
-        task.warn(f"The landslides are too few or too close for {design.folds} folds; there are {folds.max()}.")
+        task.warn(
+            f"The landslides are too few or too close for {design.folds} folds; there are {folds.max()}."
+        )
     if design.test_share and not samples.test.any():
         task.warn("The landslides are too few or too close to set any aside as test rows.")
     task.info(

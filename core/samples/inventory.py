@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, distinct, rank_in_run, run_starts
 from ..errors import UserError
-from ..factors.files import SCORES, single_band
+from ..factors.files import SCORES, score_map, single_band
 from ..factors.stack import Stack
 from ..layers.grid import Grid, transform_points
 from ..layers.raster import RasterInput
@@ -32,6 +32,7 @@ class Inventory:
     at_centre: Array  # per landslide: it covers no cell centre, so its own centre stands for it
     outline: Callable[[], tuple[Array, float]]  # points in metres, and how far the edge strays
     features: Features | None = None  # one for each landslide
+    duplicates: int = 0
 
     @property
     def count(self) -> int:
@@ -57,7 +58,9 @@ def _landslide_rows(features: Features, task: Task, training_only: bool) -> Feat
         return features
     wanted = (labels == 1) & ~(test_rows(features) & training_only)
     if not wanted.any():
-        raise UserError(f"No row of '{features.name}' is labelled as a landslide; check its labels.")
+        raise UserError(
+            f"No row of '{features.name}' is labelled as a landslide; check its labels."
+        )
     rows = "training rows" if training_only else "rows"
     task.info(f"'{features.name}' holds samples: its {wanted.sum():,} {rows} labelled 1 are used.")
     return features.take(np.flatnonzero(wanted))
@@ -74,15 +77,18 @@ def _outline(features: Features, grid: Grid) -> tuple[Array, float]:
     return points[~np.isnan(points[:, 0])], float((lengths / counts).max() / 2)
 
 
-def from_features(features: Features, grid: Grid, task: Task, training_only: bool = False) -> Inventory:
+def from_features(
+    features: Features, grid: Grid, task: Task, training_only: bool = False
+) -> Inventory:
     """Landslides are numbered by place, so that the order of the features changes nothing."""
     features = _landslide_rows(features, task, training_only)
     centres = features.points(task)
     areas = features.areas(task) / (grid.cell_width * grid.cell_height)
     rows, columns = grid.position(*centres.T)
-    _, unique = np.unique(np.round(np.column_stack([rows, columns, areas]), 5), axis=0, return_index=True)
-    if len(unique) < len(features):
-        task.info(f"{len(features) - len(unique):,} duplicates in '{features.name}' are dropped.")
+    _, unique = np.unique(
+        np.round(np.column_stack([rows, columns, areas]), 5), axis=0, return_index=True
+    )
+    duplicates = len(features) - len(unique)
     features, centres = features.take(unique), centres[unique]
     areas = areas[unique] * grid.cell_size.area[rows[unique].clip(0, grid.height - 1).astype(int)]
     cells = owner = np.empty(0, np.int64)
@@ -98,7 +104,16 @@ def from_features(features: Features, grid: Grid, task: Task, training_only: boo
         raise features.far_away()
     owner = np.concatenate([owner, np.flatnonzero(at_centre)])
     return Inventory(
-        features.name, grid, cells, owner, centres, areas, at_centre, lambda: _outline(features, grid), features
+        features.name,
+        grid,
+        cells,
+        owner,
+        centres,
+        areas,
+        at_centre,
+        lambda: _outline(features, grid),
+        features,
+        duplicates,
     )
 
 
@@ -107,7 +122,7 @@ def _marked_cells(source: RasterInput, grid: Grid, task: Task) -> Array:
     own = single_band(source, task.quiet(), grid, SCORES)
     passes = [Stack(grid, [own])]
     if own.is_costly:
-        passes.append(Stack(own.raster.grid, [single_band(source, task.quiet(), kind=SCORES)]))
+        passes.append(score_map(source, task.quiet()))
     marked = np.zeros(grid.shape, bool)
     for stack in passes:
         for window, (values,), valid in stack.map(lambda block: block, task):
@@ -131,7 +146,9 @@ def from_raster(source: RasterInput, grid: Grid, task: Task) -> Inventory:
     marked = _marked_cells(source, grid, task)
     cells = np.flatnonzero(marked)
     if not cells.size:
-        raise UserError(f"The landslide raster '{source.name}' has no 1 within the factors' extent.")
+        raise UserError(
+            f"The landslide raster '{source.name}' has no 1 within the factors' extent."
+        )
     owner = ndimage.label(marked, np.ones((3, 3), bool))[0].reshape(-1)[cells].astype(np.int64) - 1
     points, sizes = np.column_stack(grid.centres(cells)), np.bincount(owner)
     middles = np.column_stack([np.bincount(owner, along) / sizes for along in points.T])
@@ -142,15 +159,9 @@ def from_raster(source: RasterInput, grid: Grid, task: Task) -> Inventory:
     def outline() -> tuple[Array, float]:
         return grid.in_metres(*points.T), float(np.hypot(*grid.typical_cell) / 2)
 
-    return Inventory(source.name, grid, cells, owner, centres, areas, np.zeros(len(sizes), bool), outline)
-
-
-def read_inventory(
-    source: Features | RasterInput, grid: Grid, task: Task, training_only: bool = False
-) -> Inventory:
-    if isinstance(source, RasterInput):
-        return from_raster(source, grid, task)
-    return from_features(source, grid, task, training_only)
+    return Inventory(
+        source.name, grid, cells, owner, centres, areas, np.zeros(len(sizes), bool), outline
+    )
 
 
 def usable(
@@ -167,7 +178,8 @@ def usable(
         "on NoData": valid,
         f"smaller than {min_area:,.0f} m²": (sizes == 0) | (sizes >= min_area),
     }
-    kept, left, dropped = np.ones(len(valid), bool), inventory, {}
+    kept, left = np.ones(len(valid), bool), inventory
+    dropped = {"duplicates": inventory.duplicates} if inventory.duplicates else {}
     for reason, passes in tests.items():
         kept &= passes
         before, left = left.count, inventory.keeping(kept)
@@ -175,14 +187,18 @@ def usable(
             dropped[reason] = before - left.count
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
     if not left.count:
-        raise UserError(f"No landslide of '{inventory.name}' is left ({reasons}); check the layers.")
-    summary = f"{left.count:,} of {inventory.count:,} landslides in '{inventory.name}' are used"
+        raise UserError(
+            f"No landslide of '{inventory.name}' is left ({reasons}); check the layers."
+        )
+    summary = f"{left.count:,} of {inventory.count + inventory.duplicates:,} landslides in '{inventory.name}' are used"
     say = task.warn if left.count < inventory.count / 2 else task.info
     say(f"{summary}; dropped: {reasons}." if dropped else f"{summary}.")
     return left, dropped
 
 
-def counted_values(inventory: Inventory, stack: Stack, area: Array | None, by: str, task: Task) -> Array:
+def counted_values(
+    inventory: Inventory, stack: Stack, area: Array | None, by: str, task: Task
+) -> Array:
     """A row of factor values for each thing that a table counts, where all have a value."""
     values = stack.at(inventory.cells, task)
     kept, _ = usable(inventory, ~np.isnan(values).any(axis=1), area, task)

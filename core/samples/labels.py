@@ -13,7 +13,9 @@ from ..layers import values
 from ..layers.vector import Features
 from ..task import Task
 
-_LABEL_LIKE = re.compile(r"label|(is_?)?(land)?slides?|ls|lslpts|target|class|presence", re.IGNORECASE)
+_LABEL_LIKE = re.compile(
+    r"label|(is_?)?(land)?slides?|ls|lslpts|target|class|presence", re.IGNORECASE
+)
 _SUBSETS = {"train": False, "training": False, "test": True, "testing": True, "validation": True}
 
 
@@ -26,11 +28,17 @@ def _mixed_binary_fields(features: Features) -> dict[str, Array]:
     return {name: v for name, v in parsed.items() if v is not None and 0 in v and 1 in v}
 
 
-def find_labels(features: Features, task: Task, field: str = "", strict: bool = False) -> Array | None:
+def find_labels(
+    features: Features, task: Task, field: str = "", strict: bool = False
+) -> Array | None:
     """1, 0 or NaN for each feature; None for a plain inventory.
 
     `strict` is for layers that should be samples. In an inventory, `label` may be just a caption.
     """
+    if field and field not in features.columns:
+        raise UserError(
+            f"The layer '{features.name}' has no field '{field}'; choose another label field."
+        )
     cells = features.columns[field] if field else column(features, "label")
     if cells is not None:
         if field or strict:
@@ -43,10 +51,14 @@ def find_labels(features: Features, task: Task, field: str = "", strict: bool = 
             task.info(f"The field '{name}' of '{features.name}' is read as the label.")
             return labels
     if candidates:
-        doubt = f"'{features.name}' has no field 'label', but '{next(iter(candidates))}' looks like one"
+        doubt = (
+            f"'{features.name}' has no field 'label', but '{next(iter(candidates))}' looks like one"
+        )
         if strict:
             raise UserError(f"{doubt}; choose it as 'Label field'.")
-        task.warn(f"{doubt}. Every feature counts as a landslide; filter the layer if some are not.")
+        task.warn(
+            f"{doubt}. Every feature counts as a landslide; filter the layer if some are not."
+        )
     return None
 
 
@@ -54,6 +66,8 @@ def test_rows(features: Features) -> Array:
     index, names = values.classes(column(features, "subset") or [None] * len(features))
     for name in names:
         if name.lower() not in _SUBSETS:
-            raise UserError(f"In the field 'subset' of '{features.name}', '{name}' must be train or test.")
+            raise UserError(
+                f"In the field 'subset' of '{features.name}', '{name}' must be train or test."
+            )
     result: Array = np.array([*(_SUBSETS[name.lower()] for name in names), False])[index]
     return result

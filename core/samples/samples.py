@@ -43,7 +43,9 @@ class Samples:
             own = np.where(label & (group >= 0), group, group.max(initial=0) + 1 + own)
         everywhere = np.ones(count, bool)
         no_fold = np.zeros(count, np.int64)
-        return cls(name, points, label, dense_codes(own), ~everywhere, no_fold, everywhere, everywhere)
+        return cls(
+            name, points, label, dense_codes(own), ~everywhere, no_fold, everywhere, everywhere
+        )
 
     def __len__(self) -> int:
         return len(self.label)
@@ -57,7 +59,9 @@ class Samples:
 
     def joined(self, other: Samples) -> Samples:
         other = replace(other, group=other.group + self.group.max() + 1)
-        return replace(self, **{n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _PER_ROW})
+        return replace(
+            self, **{n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _PER_ROW}
+        )
 
     def columns(self) -> Table:
         table = {
@@ -83,7 +87,9 @@ def read_samples(features: Features, task: Task, label_field: str = "") -> Sampl
     buffer = 0.0 if buffers is None else float(np.nan_to_num(buffers).max())
     samples = replace(samples, test=test_rows(features), fold=fold + 1, buffer=buffer)
     if np.isnan(labels).any():
-        task.warn(f"{np.isnan(labels).sum():,} rows of '{features.name}' have no label and are left out.")
+        task.warn(
+            f"{np.isnan(labels).sum():,} rows of '{features.name}' have no label and are left out."
+        )
     return samples.take(~np.isnan(labels))
 
 

@@ -27,7 +27,9 @@ def on_ground(points: Array, grid: Grid) -> Array:
 def group_places(samples: Samples, grid: Grid) -> Array:
     """For each row, the middle of its group."""
     sizes = np.bincount(samples.group).clip(1)
-    middles = [np.bincount(samples.group, along) / sizes for along in on_ground(samples.points, grid).T]
+    middles = [
+        np.bincount(samples.group, along) / sizes for along in on_ground(samples.points, grid).T
+    ]
     return np.column_stack(middles)[samples.group]
 
 
@@ -43,7 +45,9 @@ def _k_means(places: Array, count: int, random: np.random.Generator) -> Array:
         centres = places[random.integers(len(places), size=1)]
         while len(centres) < count:
             chance = np.cumsum(spatial.distance.cdist(places, centres, "sqeuclidean").min(axis=1))
-            centres = np.vstack([centres, places[np.searchsorted(chance, random.random() * chance[-1])]])
+            centres = np.vstack(
+                [centres, places[np.searchsorted(chance, random.random() * chance[-1])]]
+            )
         for _ in range(20):
             squared = spatial.distance.cdist(places, centres, "sqeuclidean")
             member = squared.argmin(axis=1)
@@ -67,8 +71,12 @@ def regions(landslides: Array, others: Array, most: int, random: np.random.Gener
     side = np.sqrt(12 * np.sqrt(max(spread, 0)))
     for count in range(min(most, len(places)), 1, -1):
         centres = _k_means(places, count, random)
-        apart = spatial.distance.pdist(centres).min() >= _LEAST_SEPARATION * side / np.sqrt(max(count / 10, 1))
-        if apart and all(np.bincount(nearest(centres, p), minlength=count).all() for p in (places, others)):
+        apart = spatial.distance.pdist(centres).min() >= _LEAST_SEPARATION * side / np.sqrt(
+            max(count / 10, 1)
+        )
+        if apart and all(
+            np.bincount(nearest(centres, p), minlength=count).all() for p in (places, others)
+        ):
             return centres
     return places[:1]
 
@@ -111,4 +119,6 @@ def random_folds(samples: Samples, count: int, random: np.random.Generator) -> A
 
 def spatial_folds(samples: Samples, grid: Grid, count: int, random: np.random.Generator) -> Array:
     places = group_places(samples, grid)
-    return nearest(regions(places[samples.label], places[~samples.label], count, random), places) + 1
+    return (
+        nearest(regions(places[samples.label], places[~samples.label], count, random), places) + 1
+    )

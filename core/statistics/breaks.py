@@ -26,7 +26,9 @@ def _best_cuts(cost_before: Array, weight: Array, total: Array) -> tuple[Array, 
         sizes = np.maximum(np.minimum(above, ends - 1) - low, 0) + 1
         tried, end = np.repeat(low, sizes) + rank_in_run(sizes), np.repeat(ends, sizes)
         # Less the sum of squares, which is the same for every partition.
-        costs = cost_before[tried] - (total[end] - total[tried]) ** 2 / (weight[end] - weight[tried])
+        costs = cost_before[tried] - (total[end] - total[tried]) ** 2 / (
+            weight[end] - weight[tried]
+        )
         firsts = np.cumsum(sizes) - sizes
         cost[ends] = np.minimum.reduceat(costs, firsts)
         start[ends] = np.minimum.reduceat(np.where(costs == cost[end], tried, count), firsts)

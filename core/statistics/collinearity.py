@@ -32,7 +32,9 @@ def collinearity(factors: list[Factor], values: Array) -> Collinearity:
     if len(values) <= len(used) + 1:
         raise UserError(f"{len(values)} samples are too few for {len(used)} factors; draw more.")
     names = [factors[index].name for index in used]
-    correlation = np.atleast_2d(np.corrcoef(values[:, used].T.astype(float))) if used else np.empty((0, 0))
+    correlation = (
+        np.atleast_2d(np.corrcoef(values[:, used].T.astype(float))) if used else np.empty((0, 0))
+    )
     rows = []
     for position, name in enumerate(names):
         others = np.arange(len(used)) != position
@@ -47,6 +49,22 @@ def collinearity(factors: list[Factor], values: Array) -> Collinearity:
         rows.append((name, 1 / tolerance, tolerance, str(closest), strongest, note))
     for index, factor in enumerate(factors):
         if index not in used:
-            rows.append((factor.name, np.nan, np.nan, "", np.nan, factor.kind if varies[index] else "constant"))
-    columns = {"factor": str, "vif": float, "tolerance": float, "closest": str, "r": float, "note": str}
+            rows.append(
+                (
+                    factor.name,
+                    np.nan,
+                    np.nan,
+                    "",
+                    np.nan,
+                    factor.kind if varies[index] else "constant",
+                )
+            )
+    columns = {
+        "factor": str,
+        "vif": float,
+        "tolerance": float,
+        "closest": str,
+        "r": float,
+        "note": str,
+    }
     return Collinearity(tabulate(columns, rows), names, correlation)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special, stats
 
 from ..arrays import Array, dense_codes
-from ..tables import Table, repeated, share, stacked, tabulate
+from ..tables import Table, repeated, rows_of, share, stacked, tabulate
 from ..task import Task
 
 TOLERANCE = 1e-12
@@ -51,7 +51,9 @@ class Target:
     def __init__(self, values: Array) -> None:
         self.values = values
         self.centred = values - values.mean() if values.size else values
-        self.squares = float(np.square(self.centred).sum()) if values.size and np.ptp(values) else 0.0
+        self.squares = (
+            float(np.square(self.centred).sum()) if values.size and np.ptp(values) else 0.0
+        )
 
     def q(self, codes: Array) -> float:
         if codes.size and codes.max() > 4 * codes.size:
@@ -82,7 +84,8 @@ class _Summary:
 
 def _factor_table(factors: list[Stratified], summaries: list[_Summary]) -> Table:
     q, rows, strata, noncentrality = (
-        np.array([getattr(s, name) for s in summaries], float) for name in ("q", "rows", "strata", "noncentrality")
+        np.array([getattr(s, name) for s in summaries], float)
+        for name in ("q", "rows", "strata", "noncentrality")
     )
     between, within = np.maximum(strata - 1, 1), np.maximum(rows - strata, 1)
     f = within / between * q / np.maximum(1 - q, 1e-300)
@@ -131,17 +134,28 @@ def interaction_type(q1: float, q2: float, q: float) -> str:
 def _welch(summary: _Summary) -> Table:
     first, second = np.triu_indices(summary.strata if summary.strata <= MAX_RISK_STRATA else 0, 1)
     error, counts = summary.variances / summary.counts, summary.counts
-    difference, combined = summary.means[first] - summary.means[second], error[first] + error[second]
+    difference, combined = (
+        summary.means[first] - summary.means[second],
+        error[first] + error[second],
+    )
     t = share(difference, np.sqrt(combined))
     parts = error**2 / np.maximum(counts - 1, 1)
     freedom = share(combined**2, parts[first] + parts[second])
     p = 2 * special.stdtr(freedom, -np.abs(t))
     # Two strata with no variance differ exactly when their means do.
-    p[combined == 0] = np.isclose(summary.means[first], summary.means[second], 1e-12, 0)[combined == 0]
+    p[combined == 0] = np.isclose(summary.means[first], summary.means[second], 1e-12, 0)[
+        combined == 0
+    ]
     table = {"factor": repeated(summary.name, len(first))}
     for name, column in (("stratum", summary.labels), ("n", counts), ("mean", summary.means)):
         table[f"{name}1"], table[f"{name}2"] = column[first], column[second]
-    return {**table, "t": t, "df": freedom, "p": p, "significant": (p < SIGNIFICANCE).astype(np.int64)}
+    return {
+        **table,
+        "t": t,
+        "df": freedom,
+        "p": p,
+        "significant": (p < SIGNIFICANCE).astype(np.int64),
+    }
 
 
 class Detectors:
@@ -157,9 +171,15 @@ class Detectors:
     def factors(self) -> Table:
         """In the order given, and then those that could not be used."""
         table = _factor_table(self.usable, self._summaries)
-        kinds = {name: str if column.dtype == object else column.dtype.type for name, column in table.items()}
+        kinds = {
+            name: str if column.dtype == object else column.dtype.type
+            for name, column in table.items()
+        }
         blanks = ((f.name, *[np.nan] * 5, 0, 0, "", f.problem) for f in self._unusable)
         return stacked([table, tabulate(kinds, blanks)])
+
+    def ranked(self) -> Table:
+        return rows_of(self.factors, np.argsort(-self.factors["q"], kind="stable"))
 
     def means(self) -> Table:
         rows = ((s.name, *row) for s in self._summaries for row in zip(s.labels, s.counts, s.means))
@@ -183,11 +203,20 @@ class Detectors:
         pairs = list(combinations(range(len(self.usable)), 2))
         at_once = max(1, 2_000_000 // len(self._target.values))
         batches = [pairs[start : start + at_once] for start in range(0, len(pairs), at_once)]
-        rows = [row for batch in task.map(lambda batch: list(map(self._pair, batch)), batches) for row in batch]
+        rows = [
+            row
+            for batch in task.map(lambda batch: list(map(self._pair, batch)), batches)
+            for row in batch
+        ]
         names = {"factor1": str, "factor2": str}
         table = tabulate({**names, "q": float, "q1": float, "q2": float, "rows": int}, rows)
         kinds = np.array([interaction_type(q1, q2, q) for _, _, q, q1, q2, _ in rows], object)
-        interactions = {**{n: table[n] for n in (*names, "q")}, "type": kinds, "q1": table["q1"], "q2": table["q2"]}
+        interactions = {
+            **{n: table[n] for n in (*names, "q")},
+            "type": kinds,
+            "q1": table["q1"],
+            "q2": table["q2"],
+        }
         unexplained = np.maximum(1 - table["q1"], 1e-300), np.maximum(1 - table["q2"], 1e-300)
         ratio, freedom = unexplained[0] / unexplained[1], table["rows"] - 1
         p = np.minimum(2 * special.fdtrc(freedom, freedom, np.maximum(ratio, 1 / ratio)), 1)

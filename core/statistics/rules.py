@@ -13,7 +13,9 @@ from ..task import Task
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _EVERY = re.compile(rf"every\s+({_NUMBER})(?:\s+to\s+({_NUMBER}))?")
-_CLASS = re.compile(rf"\(\d+\)\s*(?:<=?\s*({_NUMBER})|>=?\s*{_NUMBER}|{_NUMBER}\s*[~–-]\s*({_NUMBER}))")
+_CLASS = re.compile(
+    rf"\(\d+\)\s*(?:<=?\s*({_NUMBER})|>=?\s*{_NUMBER}|{_NUMBER}\s*[~–-]\s*({_NUMBER}))"
+)
 # The names in Yunyang's Table 1 that differ from ours.
 _ALIASES = {"rdls": "relief", "tri": "roughness", "annual average rainfall": "rainfall"}
 
@@ -61,7 +63,9 @@ def _parse_rule(text: str, where: str) -> Rule:
             raise UserError(f"The interval in {where} must be above 0.")
         return Interval(*(float(number) for number in every.groups() if number))
     if classes := _CLASS.findall(text):  # upper limits only: the paper misprints two lower ones
-        return _rising(tuple(float(below or upper) for below, upper in classes if below or upper), where)
+        return _rising(
+            tuple(float(below or upper) for below, upper in classes if below or upper), where
+        )
     return parse_numbers(text, where)
 
 
@@ -102,7 +106,9 @@ class Rules:
         alike = (rule for other, rule in self.by_name.items() if _key(other) == _key(name))
         rule = self.by_name.get(name) or next(alike, None) or self.by_name.get("")
         if rule is None and self.method in ("manual", "interval"):
-            raise UserError(f"'{name}' has no breaks; add a line such as '{name}: 5, 10, 15' or '{name}: every 200'.")
+            raise UserError(
+                f"'{name}' has no breaks; add a line such as '{name}: 5, 10, 15' or '{name}: every 200'."
+            )
         return rule
 
     def check_names(self, factors: Sequence[Factor], task: Task) -> None:
@@ -112,7 +118,9 @@ class Rules:
             if _key(name) not in known:
                 if self.method not in ("manual", "interval"):
                     names = ", ".join(factor.name for factor in factors)
-                    raise UserError(f"The breaks name '{name}', which is none of the factors: {names}.")
+                    raise UserError(
+                        f"The breaks name '{name}', which is none of the factors: {names}."
+                    )
                 task.info(f"The breaks of '{name}' match no factor and are not used.")
             elif known[_key(name)].is_classes:
                 task.warn(f"'{name}' already holds classes, so its breaks are not used.")

@@ -13,7 +13,7 @@ from ..errors import UserError
 from ..layers import values as typed
 from ..layers.factor import CLASSES, Factor
 from ..limits import FEW_VALUES, MAX_FACTORS, refuse_above
-from ..names import DATA_BREAKS
+from ..names import DATA_BREAKS, MOST_STRATA
 from ..samples.samples import Dataset
 from ..tables import Table, tabulate
 from ..task import Task
@@ -22,7 +22,7 @@ from .geodetector import Detectors, Stratified, Target, adjusted_q, q_from_sums
 from .rules import Rules
 from .strata import Strata, fixed_strata, from_breaks, strata_of
 
-FEWEST_STRATA, MOST_STRATA = 3, 10
+FEWEST_STRATA = 3
 _CANDIDATE_COLUMNS = {
     "factor": str,
     "method": str,
@@ -45,7 +45,11 @@ def _candidate_breaks(ordered: Array, most: int) -> Iterator[tuple[str, int, Arr
     natural = natural_breaks(ordered, most)
     for classes in range(min(FEWEST_STRATA, most), most + 1):
         for method in DATA_BREAKS:
-            yield method, classes, natural[classes] if method == "natural" else data_breaks(ordered, method, classes)
+            yield (
+                method,
+                classes,
+                natural[classes] if method == "natural" else data_breaks(ordered, method, classes),
+            )
 
 
 def _optimal(name: str, values: Array, target: Array, most: int) -> tuple[Strata, list[list[Any]]]:
@@ -60,14 +64,20 @@ def _optimal(name: str, values: Array, target: Array, most: int) -> tuple[Strata
         strata = int(np.count_nonzero(np.diff(bounds)))
         q = q_from_sums(np.diff(bounds), np.diff(running[bounds]), centred.squares)
         listed = ", ".join(f"{value:.7g}" for value in breaks)
-        rows.append([name, method, classes, strata, q, adjusted_q(q, len(ordered), strata), 0, listed])
+        rows.append(
+            [name, method, classes, strata, q, adjusted_q(q, len(ordered), strata), 0, listed]
+        )
         all_breaks.append(breaks)
-    best = int(np.argmax(np.round(np.nan_to_num([row[5] for row in rows], nan=-np.inf, neginf=-9), 12)))
+    best = int(
+        np.argmax(np.round(np.nan_to_num([row[5] for row in rows], nan=-np.inf, neginf=-9), 12))
+    )
     rows[best][6] = 1
     return from_breaks(all_breaks[best], rows[best][1], values.dtype.type), rows
 
 
-def _stratify(factor: Factor, values: Array, target: Array, rules: Rules) -> tuple[Stratified, list[list[Any]]]:
+def _stratify(
+    factor: Factor, values: Array, target: Array, rules: Rules
+) -> tuple[Stratified, list[list[Any]]]:
     known = ~np.isnan(values)
     count, problem = np.count_nonzero(known), ""
     if count < 3:
@@ -90,9 +100,13 @@ def screen(
     factors: Sequence[Factor], columns: Sequence[Array], target: Array, rules: Rules, task: Task
 ) -> Screening:
     rules.check_names(factors, task)
-    results = list(task.map(lambda pair: _stratify(*pair, target, rules), list(zip(factors, columns))))
+    results = list(
+        task.map(lambda pair: _stratify(*pair, target, rules), list(zip(factors, columns)))
+    )
     stratified = [factor for factor, _ in results]
-    problems = [f"'{factor.name}' is left out ({factor.problem})" for factor in stratified if factor.problem]
+    problems = [
+        f"'{factor.name}' is left out ({factor.problem})" for factor in stratified if factor.problem
+    ]
     if len(problems) == len(stratified):
         raise UserError(f"No factor can be used: {problems[0]}; choose others.")
     for problem in problems:
@@ -104,16 +118,23 @@ def screen(
 def screen_samples(dataset: Dataset, task: Task, rules: Rules | None = None) -> Screening:
     training = dataset.training()
     rules = rules or Rules("optimal", MOST_STRATA)
-    return screen(training.factors, list(training.values.T), training.samples.label * 1.0, rules, task)
+    return screen(
+        training.factors, list(training.values.T), training.samples.label * 1.0, rules, task
+    )
 
 
-def _field_as_factor(name: str, cells: list[Any], where: str, as_classes: bool) -> tuple[Factor, Array]:
+def _field_as_factor(
+    name: str, cells: list[Any], where: str, as_classes: bool
+) -> tuple[Factor, Array]:
     numbers = None if as_classes else typed.numbers_if_numeric(cells, where)
     if numbers is None:
         index, labels = typed.classes(cells)
         return Factor.of_classes(name, labels), np.where(index < 0, np.nan, index)
     levels = distinct(numbers[~np.isnan(numbers)])
-    if len(levels) > min(FEW_VALUES, max(len(numbers) / 2, 10)) or (levels != np.round(levels)).any():
+    if (
+        len(levels) > min(FEW_VALUES, max(len(numbers) / 2, 10))
+        or (levels != np.round(levels)).any()
+    ):
         return Factor(name), numbers
     index = np.where(np.isnan(numbers), np.nan, np.searchsorted(levels, numbers))
     return Factor(name, CLASSES, codes=tuple(levels.tolist())), index
@@ -128,19 +149,28 @@ def screen_table(
     rules: Rules,
     task: Task,
 ) -> Screening:
+    if not names:
+        raise UserError(f"Choose at least one field of '{layer}' besides the target.")
     refuse_above(len(names), MAX_FACTORS, "Fields", "choose fewer")
     where = f"the target '{target_name}' of '{layer}'"
     target = typed.labels_if_binary(columns[target_name])
     target = typed.numbers(columns[target_name], where) if target is None else target
     rows = ~np.isnan(target)
+    for name in columns:
+        if name.lower() == "subset":
+            rows &= np.array([str(cell).strip().lower() != "test" for cell in columns[name]])
     if len(distinct(target[rows])) < 2:
-        raise UserError(f"There is only one value in {where}, so nothing to explain; choose another.")
-    if not rows.all():
-        task.warn(f"{np.count_nonzero(~rows):,} rows with no value in {where} are left out.")
+        raise UserError(
+            f"There is only one value in {where}, so nothing to explain; choose another."
+        )
+    if np.isnan(target).any():
+        task.warn(f"{np.isnan(target).sum():,} rows with no value in {where} are left out.")
     factors, arrays = [], []
     for name in names:
         task.check()
-        factor, values = _field_as_factor(name, columns[name], f"the field '{name}' of '{layer}'", name in categorical)
+        factor, values = _field_as_factor(
+            name, columns[name], f"the field '{name}' of '{layer}'", name in categorical
+        )
         if factor.is_classes and not factor.labels and name in rules.by_name:
             factor, values = Factor(name), typed.numbers(columns[name], where)
         task.info(f"'{name}' is read as {'classes' if factor.is_classes else 'continuous'}.")
@@ -164,7 +194,9 @@ class Selection:
         count = len(detectors.usable)
         q, p = (detectors.factors[name][:count] for name in ("q", "p_anova"))
         p = np.minimum(p * [factor.tries for factor in detectors.usable], 1)
-        order = [i for i in np.argsort(-q, kind="stable") if q[i] > self.min_q and p[i] <= self.max_p]
+        order = [
+            i for i in np.argsort(-q, kind="stable") if q[i] > self.min_q and p[i] <= self.max_p
+        ]
         return [detectors.usable[index].name for index in order[: self.top or None]]
 
     def required(self, detectors: Detectors) -> list[str]:

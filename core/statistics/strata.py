@@ -33,14 +33,21 @@ def interval_labels(breaks: Sequence[float]) -> tuple[str, ...]:
     if not len(breaks):
         return ("all values",)
     for digits in (4, 6, 9, 17):
-        texts = [np.format_float_positional(b, digits if abs(b) < 1e4 else digits + 4, fractional=False, trim="-") for b in breaks]
+        texts = [
+            np.format_float_positional(
+                b, digits if abs(b) < 1e4 else digits + 4, fractional=False, trim="-"
+            )
+            for b in breaks
+        ]
         if len(set(texts)) == len(set(breaks)):
             break
     middle = (f"({low}, {high}]" for low, high in zip(texts, texts[1:]))
     return f"<= {texts[0]}", *middle, f"> {texts[-1]}"
 
 
-def from_breaks(breaks: Sequence[float] | Array, method: str, precision: type = np.float32) -> Strata:
+def from_breaks(
+    breaks: Sequence[float] | Array, method: str, precision: type = np.float32
+) -> Strata:
     """Breaks are rounded as the values were, so that a value on a break falls in the lower class."""
     edges: Array = np.array(breaks, precision)
     as_typed = tuple(float(str(edge)) for edge in edges)
@@ -66,9 +73,15 @@ def fixed_strata(factor: Factor, values: Array, rules: Rules) -> Strata | None:
         refuse_above(len(rule) + 1, MAX_CLASSES, what, "give fewer breaks")
         return from_breaks(rule, "manual", values.dtype.type)
     first = np.floor(float(values.min()) / rule.width) + 1
-    after = min(np.ceil(float(values.max()) / rule.width), np.floor(rule.last / rule.width + 1e-9) + 1)
-    refuse_above(after - first + 1, MAX_CLASSES, what, "use a wider interval or 'every 200 to 1200'")
-    return from_breaks(np.round(np.arange(first, after) * rule.width, 10), "interval", values.dtype.type)
+    after = min(
+        np.ceil(float(values.max()) / rule.width), np.floor(rule.last / rule.width + 1e-9) + 1
+    )
+    refuse_above(
+        after - first + 1, MAX_CLASSES, what, "use a wider interval or 'every 200 to 1200'"
+    )
+    return from_breaks(
+        np.round(np.arange(first, after) * rule.width, 10), "interval", values.dtype.type
+    )
 
 
 def strata_of(factor: Factor, values: Array, rules: Rules) -> Strata:

@@ -1,0 +1,244 @@
+"""The one way from QGIS layers into the core."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsProcessingFeatureSource,
+    QgsProviderRegistry,
+    QgsRasterFileWriter,
+    QgsRasterPipe,
+    QgsWkbTypes,
+)
+
+from ..core.errors import UserError
+from ..core.layers import values
+from ..core.layers.grid import Grid
+from ..core.layers.raster import RasterInput
+from ..core.layers.vector import Features, point_shape
+from ..core.limits import MAX_CELLS, MAX_SAMPLES, refuse_above
+from ..core.task import Task
+from .compat import plain_value
+
+_AXES = (
+    re.compile(
+        r"(point_?)?x(_?coord\w*)?|east(ing)?|(?P<degrees>lon(g(itude)?)?|lng)", re.IGNORECASE
+    ),
+    re.compile(r"(point_?)?y(_?coord\w*)?|north(ing)?|(?P<degrees>lat(itude)?)", re.IGNORECASE),
+)
+_WKB_POINT, _WKB_POLYGON = 1, 3
+
+
+def file_of(layer: Any) -> str:
+    return str(
+        QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
+        or ""
+    )
+
+
+def _wkt(crs: Any) -> str:
+    return (
+        str(crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL))
+        if crs.isValid()
+        else ""
+    )
+
+
+def _exported(layer: Any, path: Path, context: Any) -> str:
+    provider = layer.dataProvider()
+    if provider.name() in ("wms", "arcgismapserver") or not provider.xSize():
+        raise UserError(
+            f"The layer '{layer.name()}' is a picture from a web service; use a raster of values."
+        )
+    refuse_above(
+        provider.xSize() * provider.ySize(), MAX_CELLS, f"Cells in '{layer.name()}'", "clip it"
+    )
+    pipe = QgsRasterPipe()
+    pipe.set(provider.clone())
+    size = provider.xSize(), provider.ySize()
+    if QgsRasterFileWriter(str(path)).writeRaster(
+        pipe, *size, provider.extent(), layer.crs(), context.transformContext()
+    ):
+        raise UserError(f"The layer '{layer.name()}' cannot be read; export it as a GeoTIFF.")
+    return str(path)
+
+
+def raster_input(layer: Any, scratch: Path, context: Any) -> RasterInput:
+    """With what is set only in the layer's properties, which GDAL cannot see."""
+    provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
+    if layer.providerType() != "gdal":
+        return RasterInput(
+            _exported(layer, scratch / f"{id(layer)}.tif", context), layer.name(), _wkt(layer.crs())
+        )
+    extra = {band: [(r.min(), r.max()) for r in provider.userNoDataValues(band)] for band in bands}
+    ignored = (
+        band
+        for band in bands
+        if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band)
+    )
+    return RasterInput(
+        layer.source().split("|")[0], layer.name(), _wkt(layer.crs()), extra, frozenset(ignored)
+    )
+
+
+def _iterate(source: Any, request: Any, task: Task) -> Iterator[Any]:
+    """Invalid geometries are repaired here, so that the dialog and a script behave alike."""
+    refuse_above(
+        source.featureCount(),
+        MAX_SAMPLES,
+        f"Features in '{source.sourceName()}'",
+        "filter the layer",
+    )
+    if isinstance(source, QgsProcessingFeatureSource):
+        return task.watch(
+            source.getFeatures(
+                request, QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+            )
+        )
+    return task.watch(source.getFeatures(request))
+
+
+def _columns(
+    source: Any, rows: list[list[Any]], names: Sequence[str] | None
+) -> dict[str, list[Any]]:
+    present = source.fields().names()
+    columns = {}
+    for name in present if names is None else names:
+        if name not in present:
+            raise UserError(
+                f"The layer '{source.sourceName()}' has no field '{name}'; it has {', '.join(present)}."
+            )
+        index = present.index(name)
+        cells = [row[index] for row in rows]
+        columns[name] = (
+            cells
+            if {int, float, str}.issuperset(map(type, cells))
+            else list(map(plain_value, cells))
+        )
+    return columns
+
+
+def read_columns(source: Any, names: Sequence[str] | None, task: Task) -> dict[str, list[Any]]:
+    request = QgsFeatureRequest().setFlags(QgsFeatureRequest.Flag.NoGeometry)
+    rows = [feature.attributes() for feature in _iterate(source, request, task)]
+    if not rows:
+        raise _empty(source)
+    return _columns(source, rows, names)
+
+
+def _empty(source: Any) -> UserError:
+    return UserError(
+        f"The layer '{source.sourceName()}' has no features to use; check its filter and selection."
+    )
+
+
+def _repaired(polygon: QgsGeometry) -> QgsGeometry:
+    """Still one shape, though it may now have several pieces. One with no area becomes a point."""
+    pieces = [
+        piece
+        for part in polygon.makeValid().asGeometryCollection()
+        for piece in part.asGeometryCollection()
+    ]
+    areas = [piece for piece in pieces if piece.area() > 0]
+    return QgsGeometry.collectGeometry(areas) if areas else QgsGeometry(polygon.vertexAt(0))
+
+
+def _parts(geometry: QgsGeometry) -> Iterator[bytes]:
+    kind = int(geometry.wkbType())
+    if geometry.isMultipart():
+        for part in geometry.asGeometryCollection():
+            yield from _parts(part)
+    elif geometry.isEmpty():
+        return
+    elif kind > _WKB_POLYGON or kind < 0:
+        simple = geometry.constGet().segmentize()
+        simple.dropZValue()
+        simple.dropMValue()
+        if int(simple.wkbType()) in range(_WKB_POINT, _WKB_POLYGON + 1):
+            yield from _parts(QgsGeometry(simple))
+    elif kind == _WKB_POLYGON and not geometry.isGeosValid():
+        yield bytes(_repaired(geometry).asWkb())
+    else:
+        yield bytes(geometry.asWkb())
+
+
+def _table_points(source: Any, task: Task) -> tuple[list[tuple[QgsGeometry, list[Any]]], bool]:
+    """Points from the x and y fields of a table, and whether those are named as degrees."""
+    name, fields = source.sourceName(), source.fields().names()
+    axes = [
+        next(filter(None, (axis.fullmatch(field.strip()) for field in fields)), None)
+        for axis in _AXES
+    ]
+    if not (axes[0] and axes[1]):
+        raise UserError(
+            f"The layer '{name}' has no geometry and no fields x and y; add it as a delimited text layer."
+        )
+    columns = read_columns(source, None, task)
+    found = (next(field for field in fields if axis.fullmatch(field.strip())) for axis in _AXES)
+    x, y = (
+        values.numbers(columns[field], f"the field '{field}' of '{name}'").tolist()
+        for field in found
+    )
+    points = []
+    for east, north, *row in task.watch(zip(x, y, *columns.values())):
+        points.append((geometry := QgsGeometry(), row))
+        if not math.isnan(east + north):
+            geometry.fromWkb(point_shape(east, north))
+    return points, bool(axes[0]["degrees"])
+
+
+def read_features(
+    source: Any, grid: Grid, names: Sequence[str] | None, context: Any, task: Task
+) -> Features:
+    """Each part of a multipart feature is a shape of its own. `names` None takes every field."""
+    name, crs = source.sourceName(), source.sourceCrs()
+    found: Iterable[tuple[QgsGeometry, list[Any]]]
+    if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
+        found, in_degrees = _table_points(source, task)
+        crs = (
+            QgsCoordinateReferenceSystem("EPSG:4326")
+            if in_degrees
+            else QgsCoordinateReferenceSystem()
+        )
+    else:
+        features = _iterate(source, QgsFeatureRequest(), task)
+        found = (
+            (feature.geometry(), feature.attributes() if names != () else [])
+            for feature in features
+        )
+    if not crs.isValid():
+        task.warn(f"'{name}' has no CRS and is taken to be in the raster's.")
+    transform = QgsCoordinateTransform(
+        crs, QgsCoordinateReferenceSystem.fromWkt(grid.crs), context.transformContext()
+    )
+    must_move = transform.isValid() and not transform.isShortCircuited()
+    shapes, rows, empty, lost = [], [], 0, 0
+    for geometry, row in task.watch(found):
+        try:
+            if must_move and not geometry.isNull():
+                geometry.transform(transform)
+        except QgsCsException:
+            lost += 1
+            continue
+        parts = list(_parts(geometry))
+        empty += not parts
+        shapes += parts
+        rows += [row] * len(parts)
+    result = Features(name, shapes, _columns(source, rows, names))
+    if not shapes:
+        raise result.far_away() if lost else _empty(source)
+    if empty or lost:
+        task.warn(
+            f"{empty + lost:,} features of '{name}' have no geometry, or none in the raster's CRS, and are left out."
+        )
+    return result

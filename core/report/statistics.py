@@ -1,0 +1,179 @@
+"""Report sections for GeoDetector, collinearity and frequency ratio."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..statistics.collinearity import HIGH_VIF, Collinearity
+from ..statistics.geodetector import Detectors
+from ..tables import Table, rows_of
+from ..task import Task
+from . import charts
+from .page import Page
+
+_MOST_CLASSES_DRAWN = 30
+
+
+def q_section(page: Page, detectors: Detectors) -> None:
+    table = detectors.ranked()
+    page.figure(
+        charts.bars(table["factor"], {"q": table["q"]}, ("expected by chance", table["q_chance"])),
+        "q is the share of the target's variance that a factor's strata explain, taken alone.",
+    )
+    with page.folded("q and its tests for each factor"):
+        page.table(
+            table,
+            factor="Factor",
+            q="q|.4f",
+            q_chance="Chance|.4f",
+            p="p|p",
+            p_anova="p (F test)|p",
+            strata="Strata|d",
+            method="Method",
+            note="Note",
+        )
+        page.text(
+            "p is GeoDetector's noncentral test, which changes if a constant is added to the target; the "
+            "ordinary F test does not. Both assume independent rows and strata fixed in advance, so both "
+            "are too small for neighbouring samples or optimal strata."
+        )
+
+
+def _class_panels(
+    page: Page, table: Table, label: str, value: str, line: float, caption: str, task: Task
+) -> None:
+    def classes_of(name: str) -> Table:
+        return rows_of(table, np.flatnonzero(table["factor"] == name)[:_MOST_CLASSES_DRAWN])
+
+    def panel(axes: Any, name: str) -> None:
+        rows = classes_of(name)
+        colours = np.where(rows[value] > line, charts.ORANGE, charts.BLUE)
+        if "flag" in rows:
+            colours = np.where(rows["flag"] == "", colours, charts.GREY)
+        charts.horizontal_bars(axes, rows[label], rows[value], colours, 20)
+        axes.axvline(line, color="black", lw=0.8)
+
+    names = list(dict.fromkeys(table["factor"]))
+    page.figures(
+        charts.small_multiples(names, panel, lambda name: len(classes_of(name)[value]), task),
+        caption,
+    )
+
+
+def geodetector_page(
+    detectors: Detectors,
+    interactions: Table,
+    ecological: Table,
+    selected: list[str] | None,
+    task: Task,
+) -> Page:
+    page, table, means = Page("GeoDetector", task), detectors.ranked(), detectors.means()
+    lead = [
+        f"'{table['factor'][0]}' explains most: q = {table['q'][0]:.3f}, where chance gives {table['q_chance'][0]:.3f}."
+    ]
+    if selected is not None:
+        lead.append(f"Factors that pass the selection: {', '.join(selected) or 'none'}.")
+    page.lead(
+        *lead,
+        f"From {table['rows'].max():,} rows. With a 0/1 target, q depends on the share of landslides among them.",
+    )
+    page.warnings()
+    page.heading("Factor detector")
+    q_section(page, detectors)
+    if len(detectors.usable) > 1:
+        names = table["factor"][: len(detectors.usable)].tolist()
+        matrix = np.where(np.eye(len(names)), table["q"][: len(names)], np.nan)
+        for one, other, q in zip(
+            interactions["factor1"], interactions["factor2"], interactions["q"]
+        ):
+            matrix[tuple(sorted((names.index(one), names.index(other)), reverse=True))] = q
+        page.heading("Interaction detector")
+        page.figure(
+            charts.heat_map(names, matrix, "q"),
+            "q of each pair's overlay; the diagonal is each factor alone. An overlay has many more "
+            "strata, so its q is higher by chance too.",
+        )
+        with page.folded("All pairs, highest q first"):
+            ranked = rows_of(interactions, np.argsort(-interactions["q"]))
+            page.table(ranked, factor1="Factor", factor2="With", q="q|.4f", type="Type")
+    page.heading("Risk detector")
+    first = means["factor"] == means["factor"][0]
+    overall = float(np.average(means["mean"][first], weights=means["n"][first]))
+    caption = "Mean of the target in each stratum; the line is the overall mean. The risk table tests each pair."
+    _class_panels(page, means, "stratum", "mean", overall, caption, task)
+    if len(detectors.usable) > 1:
+        page.heading("Ecological detector")
+        page.text(
+            f"In {ecological['significant'].sum()} of {len(ecological['p'])} pairs, one factor explains more than the other (p < 0.05)."
+        )
+        with page.folded("All pairs"):
+            page.table(ecological, factor1="Factor", factor2="Against", f="F|.3f", p="p|p")
+    return page
+
+
+def collinearity_section(page: Page, result: Collinearity) -> None:
+    high = result.table["factor"][result.table["vif"] > HIGH_VIF]
+    page.text(
+        f"These factors largely repeat others (VIF above {HIGH_VIF:.0f}): {', '.join(high)}. A forest's map "
+        "hardly suffers, but they share their importance, and a frequency ratio counts them twice."
+        if len(high)
+        else f"No factor has a variance inflation factor (VIF) above {HIGH_VIF:.0f}."
+    )
+    columns = {
+        "vif": "VIF|,.1f",
+        "tolerance": "Tolerance|.3f",
+        "closest": "Closest to",
+        "r": "r|.2f",
+    }
+    page.table(result.table, factor="Factor", **columns, note="Note")
+
+
+def collinearity_page(result: Collinearity, task: Task) -> Page:
+    page = Page("Collinearity", task)
+    collinearity_section(page, result)
+    if len(result.names) > 1:
+        page.figure(
+            charts.heat_map(result.names, result.correlation, "r", signed=True),
+            "Pearson's correlation at the training samples.",
+        )
+    page.warnings()
+    return page
+
+
+def ratio_page(table: Table, task: Task) -> Page:
+    page, first = Page("Frequency ratio", task), table["factor"] == table["factor"][0]
+    page.lead(
+        "A ratio above 1 means that a class holds more landslides than its share of the area.",
+        f"Counted over {table['cells'][first].sum():,} cells, with {table['landslides'][first].sum():,} landslide "
+        "points or cells. The ratios describe these landslides; 'Evaluate maps' tells how well they predict others.",
+    )
+    page.warnings()
+    page.heading("Ratio by class")
+    _class_panels(
+        page,
+        table,
+        "class",
+        "fr",
+        1,
+        "Frequency ratio of each class. Grey classes have too few cells to trust.",
+        task,
+    )
+    page.heading("Class table")
+    counts = {
+        "class": "Class",
+        "cells": "Cells|,d",
+        "landslides": "Landslides|,d",
+        "fr": "Ratio|.3f",
+    }
+    page.table(
+        table,
+        factor="Factor",
+        **counts,
+        iv="Information value|.3f",
+        w_plus="W+|.3f",
+        w_minus="W−|.3f",
+        flag="Flag",
+    )
+    return page

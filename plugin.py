@@ -1,0 +1,42 @@
+"""Adds the provider to QGIS and takes it away again."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QCoreApplication, QTranslator
+
+from .algorithms.base import RESOURCES
+from .provider import Provider
+
+
+class Plugin:
+    def __init__(self) -> None:
+        self._provider: Provider | None = None
+        self._actions: list[Any] = []
+        self._translator = QTranslator()
+        if self._translator.load(f"landslide_{QgsApplication.locale()}", str(RESOURCES / "i18n")):
+            QCoreApplication.installTranslator(self._translator)
+
+    def initProcessing(self) -> None:
+        if self._provider is None:
+            self._provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+            self._provider.add_workflows()
+
+    def initGui(self) -> None:
+        from .workflow_menu import add_edit_action
+
+        self.initProcessing()
+        self._actions = add_edit_action()
+
+    def unload(self) -> None:
+        if self._actions:
+            from .workflow_menu import remove_actions
+
+            remove_actions(self._actions)
+        if self._provider is not None:
+            QgsApplication.processingRegistry().removeProvider(self._provider)
+        QCoreApplication.removeTranslator(self._translator)
+        self._provider, self._actions = None, []

@@ -1,0 +1,8 @@
+<!DOCTYPE qgis>
+<qgis version="3.22.0" styleCategories="Symbology">
+  <pipe>
+    <rasterrenderer type="paletted" band="1" opacity="1" alphaBand="-1">
+      <colorPalette>$entries</colorPalette>
+    </rasterrenderer>
+  </pipe>
+</qgis>
