@@ -9,3 +9,4 @@ dependencies:
   - matplotlib-base
   - numba
   - pytest
+  - pip

@@ -36,7 +36,8 @@ _AXES = (
     ),
     re.compile(r"(point_?)?y(_?coord\w*)?|north(ing)?|(?P<degrees>lat(itude)?)", re.IGNORECASE),
 )
-_WKB_POINT, _WKB_POLYGON = 1, 3
+_WKB_LINE, _WKB_POLYGON, _WKB_MULTIPOLYGON = 2, 3, 6
+_MOST_PIECES = 5
 
 
 def file_of(layer: Any) -> str:
@@ -144,31 +145,40 @@ def _empty(source: Any) -> UserError:
 
 def _repaired(polygon: QgsGeometry) -> QgsGeometry:
     """Still one shape, though it may now have several pieces. One with no area becomes a point."""
-    pieces = [
-        piece
-        for part in polygon.makeValid().asGeometryCollection()
-        for piece in part.asGeometryCollection()
-    ]
-    areas = [piece for piece in pieces if piece.area() > 0]
+    parts = polygon.makeValid().asGeometryCollection()
+    areas = [piece for part in parts for piece in part.asGeometryCollection() if piece.area() > 0]
     return QgsGeometry.collectGeometry(areas) if areas else QgsGeometry(polygon.vertexAt(0))
 
 
-def _parts(geometry: QgsGeometry) -> Iterator[bytes]:
-    kind = int(geometry.wkbType())
-    if geometry.isMultipart():
-        for part in geometry.asGeometryCollection():
-            yield from _parts(part)
-    elif geometry.isEmpty():
+def _is_one_outline(whole: QgsGeometry, parts: list[QgsGeometry]) -> bool:
+    """A few polygons side by side, such as scar and deposit, and not a dissolved inventory."""
+    if not 1 < len(parts) <= _MOST_PIECES or int(whole.wkbType()) != _WKB_MULTIPOLYGON:
+        return False
+    boxes = (geometry.boundingBox() for geometry in (whole, *parts))
+    span, *sizes = (math.hypot(box.width(), box.height()) for box in boxes)
+    return span <= 2 * sum(sizes)
+
+
+def _shapes(geometry: QgsGeometry) -> Iterator[bytes]:
+    if geometry.isEmpty():
         return
-    elif kind > _WKB_POLYGON or kind < 0:
+    if not 0 < int(geometry.wkbType()) <= _WKB_MULTIPOLYGON:  # curves, Z or M
         simple = geometry.constGet().segmentize()
         simple.dropZValue()
         simple.dropMValue()
-        if int(simple.wkbType()) in range(_WKB_POINT, _WKB_POLYGON + 1):
-            yield from _parts(QgsGeometry(simple))
-    elif kind == _WKB_POLYGON and not geometry.isGeosValid():
-        yield bytes(_repaired(geometry).asWkb())
-    else:
+        geometry = QgsGeometry(simple)
+    if geometry.isMultipart():
+        parts = geometry.asGeometryCollection()
+        if not _is_one_outline(geometry, parts):
+            for part in parts:
+                yield from _shapes(part)
+            return
+    kind = int(geometry.wkbType())
+    if kind in (_WKB_POLYGON, _WKB_MULTIPOLYGON) and not geometry.isGeosValid():
+        geometry = _repaired(geometry)
+    elif kind == _WKB_LINE and not geometry.length():
+        geometry = QgsGeometry(geometry.vertexAt(0))
+    if kind <= _WKB_MULTIPOLYGON:
         yield bytes(geometry.asWkb())
 
 
@@ -200,7 +210,7 @@ def _table_points(source: Any, task: Task) -> tuple[list[tuple[QgsGeometry, list
 def read_features(
     source: Any, grid: Grid, names: Sequence[str] | None, context: Any, task: Task
 ) -> Features:
-    """Each part of a multipart feature is a shape of its own. `names` None takes every field."""
+    """Multipart features come apart, each part with the attributes. `names` None takes them all."""
     name, crs = source.sourceName(), source.sourceCrs()
     found: Iterable[tuple[QgsGeometry, list[Any]]]
     if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
@@ -230,7 +240,7 @@ def read_features(
         except QgsCsException:
             lost += 1
             continue
-        parts = list(_parts(geometry))
+        parts = list(_shapes(geometry))
         empty += not parts
         shapes += parts
         rows += [row] * len(parts)

@@ -55,7 +55,7 @@ def inventory() -> list[Any]:
             "LANDSLIDES",
             tr("Landslides"),
             tr(
-                "Points, lines or polygons; each part is one landslide. Of a sample layer, only the rows labelled 1 count."
+                "Points, lines or polygons. Of a sample layer, only the rows labelled 1 count."
             ),
             optional=True,
         ),

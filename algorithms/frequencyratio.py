@@ -25,7 +25,7 @@ class FrequencyRatio(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Compares each class's share of the landslides with its share of the area, and maps the sum of the ratios. Both are counted over the cells that have every factor and lie in the surveyed area.\n\nGiven samples, it counts only the training landslides, so the map can be evaluated on the test rows."
+            "Compares each class's share of the landslides with its share of the area, and maps the sum of the ratios. Both are counted over the cells that have every factor and lie in the surveyed area.\n\nGiven samples, it counts only the training landslides and the ground around them, so the map can be evaluated on the test rows."
         )
 
     def declare(self) -> list[Any]:
@@ -61,7 +61,7 @@ class FrequencyRatio(Algorithm):
         ]
 
     def execute(self, job: Job) -> None:
-        from ..core.maps.ratio_map import fit_ratios, write_index
+        from ..core.maps.ratio_map import counted_area, fit_ratios, write_index
         from . import readers
 
         task, outputs, index = job.task, job.outputs, job.choice("INDEX")
@@ -70,6 +70,8 @@ class FrequencyRatio(Algorithm):
             readers.inventory(job, stack.grid, training_only=True),
             readers.area(job, stack.grid),
         )
+        if inventory.layer is not None:
+            area = counted_area(inventory.layer, area, stack.grid, task)
         model = fit_ratios(
             stack, inventory, area, rules, index, job.choice("COUNT"), task.part(0, 0.6)
         )

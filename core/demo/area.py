@@ -116,6 +116,7 @@ class _Area:
 
     def lithology(self) -> Array:
         index = self.patches(len(ROCKS), min(45, self.size / 6))
+        self.save_raster("lithology", Factor.of_classes("lithology", list(ROCKS)), index)
         shapes, rock = polygonize(index, self.grid, self.task)
         dip, direction, effect = np.array(list(ROCKS.values())).T
         names = np.array(list(ROCKS))

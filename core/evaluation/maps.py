@@ -65,7 +65,7 @@ def _later_samples(
 ) -> tuple[Samples, Table]:
     """A point on each landslide with its attributes, against random cells of the surveyed area."""
     task.info(
-        f"'{features.name}' has no non-landslides, so it is compared with random cells of the area."
+        f"'{features.name}' has no non-landslides, so it is compared with random cells of the area. That is a fair test only of a map that was not trained on these landslides."
     )
     inventory, valid = from_features(features, stack.grid, task), stack.valid_mask(task)
     background = min(

@@ -123,6 +123,6 @@ def predict(
 
 def _report(novelty: Novelty, task: Task) -> None:
     message = f"{novelty.overall:.1%} of the cells are unlike the training data"
-    if novelty.overall:
+    if novelty.overall >= 0.001:
         message += f", most often in '{next(iter(novelty.by_factor))}'"
     (task.warn if novelty.overall > _NOTABLE_SHARE else task.info)(f"{message}.")

@@ -9,7 +9,10 @@ import numpy as np
 from ..arrays import Array
 from ..factors.stack import Block, Stack
 from ..layers.factor import Factor
-from ..layers.grid import Window
+from ..layers.grid import Grid, Window
+from ..layers.vector import Features
+from ..requirements import require
+from ..samples.labels import find_labels, test_rows
 from ..layers.writer import RasterWriter
 from ..samples.inventory import Inventory, counted_values
 from ..statistics.ratio import RatioModel, count_cells
@@ -18,6 +21,20 @@ from ..statistics.strata import stack_strata
 from ..task import Task
 
 _BAND_NAMES = {"fr": "frequency_ratio"}
+
+
+def counted_area(landslides: Features, area: Array | None, grid: Grid, task: Task) -> Array | None:
+    """The surveyed area less any held-out regions: their landslides do not count, so nor may their cells."""
+    if find_labels(landslides, task.quiet()) is None or not (test := test_rows(landslides)).any():
+        return area
+    require("scipy")
+    from ..samples.splits import training_ground
+
+    ground = training_ground(landslides.points(task), test, grid)
+    if ground is None:
+        return area
+    task.info(f"The test rows of '{landslides.name}' form regions, whose cells are not counted either.")
+    return ground if area is None else ground & area
 
 
 def fit_ratios(

@@ -35,8 +35,8 @@ def _overview(source: Source, grid: Grid, task: Task) -> Array:
 def _scale_bar(axes: Any, width_km: float, height_km: float) -> None:
     power = 10 ** np.floor(np.log10(width_km / 4))
     length = max(step * power for step in (1, 2, 5) if step * power <= width_km / 4)
-    y = -0.03 * height_km
-    axes.plot([0, length], [y, y], color="black", lw=3, solid_capstyle="butt", clip_on=False)
+    y = -0.03 * max(width_km, height_km)
+    axes.plot([0, length], [y, y], color="black", lw=3, solid_capstyle="butt")
     axes.text(length + 0.015 * width_km, y, f"{length:g} km", va="center")
     axes.text(width_km, y, "↑ N", va="center", ha="right")
 
@@ -73,7 +73,7 @@ def map_picture(
             figure.add_subplot(place) for place in (layout[:, 0], layout[0, 1], layout[1, 1])
         )
         main.imshow(picture.clip(0, 1), extent=(0, width, 0, height), interpolation="none")
-        main.set(xlim=(0, width), ylim=(0, height))
+        main.set(xlim=(0, width), ylim=(-0.06 * max(width, height), height))
         _scale_bar(main, width, height)
         labels = [
             f"{name}  {limits}" for name, limits in zip(zone_names(len(colours)), zones.labels)

@@ -40,7 +40,8 @@ def versions() -> str:
 
 def _cell(value: Any, spec: str) -> str:
     if not spec:
-        return f"<td>{escape(str(value))}</td>"
+        text = escape(str(value))
+        return f'<td class="short">{text}</td>' if len(str(value)) < 22 else f"<td>{text}</td>"
     if np.isnan(value):
         text = "–"
     elif spec == "p":

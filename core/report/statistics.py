@@ -71,7 +71,7 @@ def geodetector_page(
 ) -> Page:
     page, table, means = Page("GeoDetector", task), detectors.ranked(), detectors.means()
     lead = [
-        f"'{table['factor'][0]}' explains most: q = {table['q'][0]:.3f}, where chance gives {table['q_chance'][0]:.3f}."
+        f"'{table['factor'][0]}' explains most: q = {table['q'][0]:.3f}, where chance gives {table['q_chance'][0]:.4f}."
     ]
     if selected is not None:
         lead.append(f"Factors that pass the selection: {', '.join(selected) or 'none'}.")
@@ -157,7 +157,7 @@ def ratio_page(table: Table, task: Task) -> Page:
         "class",
         "fr",
         1,
-        "Frequency ratio of each class. Grey classes have too few cells to trust.",
+        "Frequency ratio of each class. Grey classes are flagged in the table.",
         task,
     )
     page.heading("Class table")

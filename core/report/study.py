@@ -64,8 +64,8 @@ def _methods(study: Study, zones: Strata) -> str:
     sentences = [
         f"{len(study.stack.factors)} factors ({', '.join(study.stack.names)}) were put on a grid of "
         f"{grid.width:,} × {grid.height:,} cells of {dx:.4g} × {dy:.4g} m.",
-        f"Each of {study.draw.inventory.count:,} landslides from '{study.draw.inventory.name}' gave up to "
-        f"{design.points_each} point{'s' * (design.points_each > 1)}, placed {_POSITIONS[design.position]} where it "
+        f"Each of {study.draw.inventory.count:,} landslides from '{study.draw.inventory.name}' gave "
+        f"{'one point' if design.points_each == 1 else f'up to {design.points_each} points'}, placed {_POSITIONS[design.position]} where it "
         f"covers several cells, and {np.sum(~samples.label):,} non-landslide cells were drawn at random from the surveyed area"
         + (f", at least {design.buffer:g} m from any landslide." if design.buffer else "."),
         f"GeoDetector selected {', '.join(study.model.names)}." if study.recipe.selection else "",
@@ -136,7 +136,7 @@ def study_page(
     page.heading("Collinearity")
     collinearity_section(page, collinearity(training.factors, training.values))
     page.heading("What was dropped")
-    dropped = [f"{count:,} landslides: {reason}." for reason, count in study.draw.dropped.items()]
+    dropped = [f"Landslides, {reason}: {count:,}." for reason, count in study.draw.dropped.items()]
     if unused := [name for name in study.stack.names if name not in study.model.names]:
         dropped.append(f"Factors that did not pass GeoDetector: {', '.join(unused)}.")
     page.bullets(dropped or ["No landslide and no factor."])

@@ -32,6 +32,7 @@ class Inventory:
     at_centre: Array  # per landslide: it covers no cell centre, so its own centre stands for it
     outline: Callable[[], tuple[Array, float]]  # points in metres, and how far the edge strays
     features: Features | None = None  # one for each landslide
+    layer: Features | None = None  # as it was given, with any rows that are no landslides
     duplicates: int = 0
 
     @property
@@ -81,7 +82,7 @@ def from_features(
     features: Features, grid: Grid, task: Task, training_only: bool = False
 ) -> Inventory:
     """Landslides are numbered by place, so that the order of the features changes nothing."""
-    features = _landslide_rows(features, task, training_only)
+    layer, features = features, _landslide_rows(features, task, training_only)
     centres = features.points(task)
     areas = features.areas(task) / (grid.cell_width * grid.cell_height)
     rows, columns = grid.position(*centres.T)
@@ -113,6 +114,7 @@ def from_features(
         at_centre,
         lambda: _outline(features, grid),
         features,
+        layer,
         duplicates,
     )
 

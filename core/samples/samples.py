@@ -81,11 +81,12 @@ def read_samples(features: Features, task: Task, label_field: str = "") -> Sampl
             "make samples with 'Sample landslides', or choose a 'Label field'."
         )
     blank = [None] * len(features)
-    group, fold = (values.classes(column(features, name) or blank)[0] for name in ("group", "fold"))
+    test, group = test_rows(features), values.classes(column(features, "group") or blank)[0]
+    fold = values.classes(np.where(test, None, np.array(column(features, "fold") or blank, object)).tolist())[0]
     samples = Samples.of(features.name, features.points(task), labels == 1, group)
     buffers = values.numbers_if_numeric(column(features, "buffer") or [0], f"'{features.name}'")
     buffer = 0.0 if buffers is None else float(np.nan_to_num(buffers).max())
-    samples = replace(samples, test=test_rows(features), fold=fold + 1, buffer=buffer)
+    samples = replace(samples, test=test, fold=fold + 1, buffer=buffer)
     if np.isnan(labels).any():
         task.warn(
             f"{np.isnan(labels).sum():,} rows of '{features.name}' have no label and are left out."

@@ -95,6 +95,22 @@ def test_ground(
     return lambda places: chosen[nearest(centres, places)]
 
 
+def training_ground(points: Array, test: Array, grid: Grid) -> Array | None:
+    """The cells outside the held-out regions; None if the test rows are mixed in with the others."""
+    places = on_ground(points, grid)
+    tree = spatial.cKDTree(places)
+    if test.all() or test[tree.query(places[test], 2)[1][:, 1]].mean() < 1 - 0.2 * (1 - test.mean()):
+        return None
+    step = int(np.ceil(np.sqrt(grid.size / 200_000)))
+    rows, columns = np.mgrid[: grid.height : step, : grid.width : step] + (step - 1) / 2
+    nodes = on_ground(np.column_stack(grid.coordinates(rows.ravel(), columns.ravel())), grid)
+    coarse = ~test[tree.query(nodes)[1]].reshape(rows.shape)
+    ground: Array = coarse.repeat(step, 0).repeat(step, 1)[: grid.height, : grid.width].copy()
+    cells = grid.cells_at(*points[~test].T)
+    ground.reshape(-1)[cells[cells >= 0]] = True
+    return ground
+
+
 def _shuffled_rank(samples: Samples, random: np.random.Generator) -> tuple[Array, Array]:
     """Each group's place in a random order of its class, and the number of groups in that class."""
     rank, size = np.zeros((2, len(samples)), np.int64)

@@ -1,0 +1,66 @@
+"""The chessboard test: train on the black squares of 6 x 6, score on the white ones, and swap."""
+
+import numpy as np
+from osgeo import gdal, ogr
+from sklearn.metrics import roc_auc_score
+
+import harness
+
+REAL_AREAS = {
+    "ecuador": {"DEM": "dem.tif", "LANDSLIDES": "landslides.gpkg", "AREA": "study_area.gpkg"},
+    "pakistan": {"DEM": "AW3D30.tif", "LANDSLIDES": "landslides.shp"},
+}
+
+
+def _burnt(path, dem):
+    mask = gdal.GetDriverByName("MEM").Create("", dem.RasterXSize, dem.RasterYSize, 1)
+    mask.SetGeoTransform(dem.GetGeoTransform())
+    mask.SetProjection(dem.GetProjection())
+    gdal.Rasterize(mask, str(path), burnValues=[1])
+    return mask.ReadAsArray() > 0
+
+
+class Chessboard:
+    """Written on GDAL alone, so that it shares no fault with what it judges."""
+
+    def __init__(self, data, name, folder):
+        self.inputs = {key: data / name / file for key, file in REAL_AREAS[name].items()}
+        self._folder, self._dem = folder, gdal.Open(str(self.inputs["DEM"]))
+        self._surveyed = ~np.isnan(harness.read(self.inputs["DEM"]))
+        if "AREA" in self.inputs:
+            self._surveyed &= _burnt(self.inputs["AREA"], self._dem)
+        rows, columns = np.indices(self._surveyed.shape)
+        self._black = (rows * 6 // len(rows) + columns * 6 // rows.shape[1]) % 2 == 0
+        source = ogr.Open(str(self.inputs["LANDSLIDES"]))
+        x, y = np.array([f.GetGeometryRef().PointOnSurface().GetPoint_2D() for f in source.GetLayer(0)]).T
+        cells = np.array(harness.cells_of(self.inputs["DEM"], {"x": x, "y": y}))
+        self._landslides = tuple(cells[:, ((cells.T >= 0) & (cells.T < rows.shape)).all(axis=1)])
+        self._stable = ~_burnt(self.inputs["LANDSLIDES"], self._dem)
+        self._stable[self._landslides] = False
+
+    def _as_polygons(self, mask, path):
+        raster = gdal.GetDriverByName("MEM").Create("", *mask.shape[::-1], 1)
+        raster.SetGeoTransform(self._dem.GetGeoTransform())
+        band = raster.GetRasterBand(1)
+        band.WriteArray(mask.astype(np.uint8))
+        target = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+        gdal.Polygonize(band, band, target.CreateLayer("area", self._dem.GetSpatialRef(), ogr.wkbPolygon), -1)
+
+    def auc(self, make_map):
+        """`make_map(area)` gives a score for every cell, having learnt only inside `area`."""
+        results = []
+        for side, training in enumerate((self._black, ~self._black)):
+            area = self._folder / f"{self.inputs['DEM'].stem}-{side}.gpkg"
+            if not area.exists():
+                self._as_polygons(training & self._surveyed, area)
+            scores, held_out = make_map(area), ~training & self._surveyed
+            found, others = scores[self._landslides][held_out[self._landslides]], scores[held_out & self._stable]
+            results.append(roc_auc_score(np.arange(len(found) + len(others)) < len(found), np.append(found, others)))
+        return float(np.mean(results))
+
+    def of_plugin(self, **settings):
+        def make_map(area):
+            parameters = {**self.inputs, "AREA": area, "OUTPUT": self._folder / "map.tif", **settings}
+            return harness.read(harness.run("susceptibility", **parameters)["OUTPUT"])
+
+        return self.auc(make_map)

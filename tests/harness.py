@@ -1,0 +1,106 @@
+"""A real, headless QGIS with the plugin loaded. Tests, benchmarks and scripts share it."""
+
+import functools
+import importlib.util
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, ogr
+
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGE = "landslide_susceptibility"
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+_PROFILE = tempfile.TemporaryDirectory(prefix="landslide-profile-")
+os.environ["QGIS_CUSTOM_CONFIG_PATH"] = _PROFILE.name
+
+# The checkout's folder can have any name.
+if PACKAGE not in sys.modules:
+    _spec = importlib.util.spec_from_file_location(PACKAGE, ROOT / "__init__.py", submodule_search_locations=[str(ROOT)])
+    sys.modules[PACKAGE] = importlib.util.module_from_spec(_spec)
+    _spec.loader.exec_module(sys.modules[PACKAGE])
+
+from qgis import core  # noqa: E402
+
+
+@functools.cache
+def start():
+    """The application and the plugin, kept alive until the process ends."""
+    application = core.QgsApplication([], True)
+    application.initQgis()
+    sys.path.append(str(Path(core.QgsApplication.pkgDataPath()) / "python" / "plugins"))
+    plugin = sys.modules[PACKAGE].classFactory(None)
+    plugin.initProcessing()
+    return application, plugin
+
+
+def algorithm(name):
+    start()
+    return core.QgsApplication.processingRegistry().createAlgorithmById(f"landslide:{name}")
+
+
+class Feedback(core.QgsProcessingFeedback):
+    def __init__(self):
+        super().__init__()
+        self.messages, self.warnings = [], []
+
+    def pushInfo(self, text):
+        self.messages.append(text)
+
+    def pushWarning(self, text):
+        self.messages.append(text)
+        self.warnings.append(text)
+
+
+class Result(dict):
+    """The outputs, with the run's `log`, `warnings` and `context`."""
+
+
+def _plain(value):
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
+
+
+def run(name, feedback=None, context=None, **parameters):
+    """As `processing.run` does it: check the parameters, then run."""
+    instance, parameters = algorithm(name), {key: _plain(value) for key, value in parameters.items()}
+    feedback = feedback or Feedback()
+    if context is None:
+        context = core.QgsProcessingContext()
+        context.setProject(core.QgsProject.instance())
+    accepted, reason = instance.checkParameterValues(parameters, context)
+    if not accepted:
+        raise core.QgsProcessingException(reason)
+    result = Result(instance.run(parameters, context, feedback, {}, False)[0])
+    result.log, result.warnings, result.context = "\n".join(feedback.messages), feedback.warnings, context
+    return result
+
+
+def read(path):
+    """All bands as floats, with NaN for NoData; one band comes without the first axis."""
+    dataset = gdal.Open(str(path))
+    values = dataset.ReadAsArray().astype(np.result_type(dataset.ReadAsArray(0, 0, 1, 1), np.float32))
+    values[values == dataset.GetRasterBand(1).GetNoDataValue()] = np.nan
+    return values
+
+
+def table(path):
+    """The fields of a file as arrays, with `x` and `y` for points."""
+    source = ogr.Open(str(path))
+    layer = source.GetLayer(0)
+    features = list(layer)
+    columns = {field.name: [feature.GetField(field.name) for feature in features] for field in layer.schema}
+    if layer.GetGeomType() == ogr.wkbPoint:
+        columns["x"], columns["y"] = zip(*(feature.GetGeometryRef().GetPoint_2D() for feature in features))
+    is_real = {field.name for field in layer.schema if field.type == ogr.OFTReal}
+    return {name: np.array(cells, float if name in is_real else None) for name, cells in columns.items()}
+
+
+def cells_of(path, points):
+    """Rows and columns of a raster under the `x` and `y` of a table."""
+    left, width, _, top, _, height = gdal.Open(str(path)).GetGeoTransform()
+    return ((points["y"] - top) // height).astype(int), ((points["x"] - left) // width).astype(int)
