@@ -94,12 +94,7 @@ def raster_input(layer: Any, scratch: Path, context: Any) -> RasterInput:
 
 def _iterate(source: Any, request: Any, task: Task) -> Iterator[Any]:
     """Invalid geometries are repaired here, so that the dialog and a script behave alike."""
-    refuse_above(
-        source.featureCount(),
-        MAX_SAMPLES,
-        f"Features in '{source.sourceName()}'",
-        "filter the layer",
-    )
+    refuse_above(source.featureCount(), MAX_SAMPLES, f"Features in '{source.sourceName()}'", "filter the layer")
     if isinstance(source, QgsProcessingFeatureSource):
         return task.watch(
             source.getFeatures(
@@ -113,14 +108,13 @@ def _columns(
     source: Any, rows: list[list[Any]], names: Sequence[str] | None
 ) -> dict[str, list[Any]]:
     present = source.fields().names()
-    columns = {}
+    columns, by_field = {}, list(zip(*rows))
     for name in present if names is None else names:
         if name not in present:
             raise UserError(
                 f"The layer '{source.sourceName()}' has no field '{name}'; it has {', '.join(present)}."
             )
-        index = present.index(name)
-        cells = [row[index] for row in rows]
+        cells = list(by_field[present.index(name)]) if rows else []
         columns[name] = (
             cells
             if {int, float, str}.issuperset(map(type, cells))

@@ -32,11 +32,12 @@ class Job:
         self, algorithm: Any, parameters: dict[str, Any], context: Any, feedback: Any
     ) -> None:
         self._algorithm, self._parameters, self._context = algorithm, parameters, context
-        self._furthest = 0.0
+        furthest = 0.0
 
         def show(done: float) -> None:
-            self._furthest = max(self._furthest, done)
-            feedback.setProgress(100 * self._furthest)
+            nonlocal furthest
+            furthest = max(furthest, done)
+            feedback.setProgress(100 * furthest)
 
         threads = self.integer("THREADS") if algorithm.parameterDefinition("THREADS") else 0
         self.task = Task(

@@ -6,8 +6,9 @@ from geodetector import GeoDetector
 from osgeo import gdal
 from support import compare, county, run, seconds
 
+from landslide_susceptibility.core.layers.factor import Factor
 from landslide_susceptibility.core.statistics.rules import Rules
-from landslide_susceptibility.core.statistics.screening import screen_table
+from landslide_susceptibility.core.statistics.screening import screen
 from landslide_susceptibility.core.task import Task
 
 
@@ -18,8 +19,9 @@ def _frame(rows):
 
 
 def _ours(frame):
-    columns = {name: frame[name].to_numpy() for name in frame}
-    detectors = screen_table("table", columns, "y", list(frame)[:-1], [], Rules(), Task()).detectors
+    names = list(frame)[:-1]
+    factors = [Factor.of_classes(name, range(frame[name].max() + 1)) for name in names]
+    detectors = screen(factors, [frame[name].to_numpy() for name in names], frame["y"].to_numpy(float), Rules(), Task()).detectors
     return detectors.factors, detectors.pairs(Task())
 
 

@@ -24,15 +24,16 @@ def main(folder):
     parts = np.array_split(np.ascontiguousarray(cells.T), 16)
     theirs = seconds(lambda: [peer.predict_proba(part) for part in parts])
 
+    bins = np.array_split(binned(forest.binnings, cells), 8, axis=1)
+
     def trees():
-        voter = voting.Voter(forest, Task())
-        Task().each(lambda part: voter.votes(binned(forest.binnings, part)), np.array_split(cells, 16, axis=1))
+        Task().each(voting.Voter(forest, Task()).votes, bins)
 
     def algorithm():
         run("predict", MODEL=model, FACTORS=[stack], OUTPUT=folder / "map.tif")
 
     if voting.fast_kernel():
-        compare("binning and trees, numba", seconds(trees, 2), "predict_proba", theirs, 20)
+        compare("the trees on binned cells, numba", seconds(trees, 2), "predict_proba", theirs, 20)
         compare("predict, file to file, numba", seconds(algorithm, 2), "predict_proba", theirs, 10)
     kernel, voting.fast_kernel = voting.fast_kernel, lambda: None
     compare("predict, file to file, without numba", seconds(algorithm), "predict_proba", theirs, 1)

@@ -69,6 +69,13 @@ def rank_in_run(counts: Array) -> Array:
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
+def marks_along(lengths: Array, spacing: float) -> tuple[Array, Array]:
+    """Evenly spread marks, at least one on each piece: its index, and how far along it they lie."""
+    counts = np.ceil(lengths / spacing).astype(np.int64).clip(1)
+    piece = np.repeat(np.arange(len(counts)), counts)
+    return piece, (rank_in_run(counts) + 0.5) / counts[piece]
+
+
 def dense_codes(values: Array) -> Array:
     """The values renumbered 0, 1, ... in sorted order."""
     return np.unique(values, return_inverse=True)[1].reshape(-1)

@@ -8,14 +8,17 @@ the corners of a coarse lattice.
 
 from __future__ import annotations
 
+import threading
+
 import numpy as np
 from scipy import ndimage, spatial
 
-from ..arrays import Array, rank_in_run
+from ..arrays import Array, marks_along
 from ..layers.factor import CONTINUOUS, Factor
 from ..layers.grid import Grid, Window
 from ..layers.vector import Features, burn
 from ..task import Task
+from .windows import trim
 
 _NEAR_CELLS = 32
 _LATTICE = 8
@@ -30,11 +33,12 @@ def distance_name(layer_name: str) -> str:
 
 class _Segments:
     def __init__(self, start: Array, end: Array) -> None:
-        self.length = np.linalg.norm(end - start, axis=1)
-        heading = (end - start) / np.maximum(self.length, 1e-300)[:, None]
-        heading[self.length == 0] = 1, 0
         self.x, self.y = start.T.copy()
-        self.east, self.north = heading.T.copy()
+        self.east, self.north = end[:, 0] - self.x, end[:, 1] - self.y
+        self.length = np.sqrt(self.east**2 + self.north**2)
+        self.east[self.length == 0] = 1
+        for part in (self.east, self.north):
+            np.divide(part, self.length, out=part, where=self.length > 0)
 
     def offsets(self, chosen: Array, x: Array, y: Array) -> tuple[Array, Array]:
         """From the nearest point of each chosen segment: along it, and to its left."""
@@ -64,72 +68,78 @@ class _Segments:
 
 class DistanceSource:
     def __init__(
-        self,
-        features: Features,
-        grid: Grid,
-        name: str,
-        task: Task,
-        positive_side: str | None = None,
+        self, features: Features, grid: Grid, name: str, task: Task, positive_side: str | None = None
     ) -> None:
         self.factors = [Factor(name, CONTINUOUS, "m")]
         self._grid, self._side, self._task = grid, positive_side, task
         start, end, _ = features.segments()
         polygons = features.take(np.flatnonzero(features.dimensions() == 2))
         self._inside = burn(polygons, grid, task) if len(polygons) else None
-        start, end = self._possibly_nearest(features, start, end)
         self._segments = _Segments(grid.in_metres(*start.T), grid.in_metres(*end.T))
-        # Marks a cell apart stand for the segments in both searches.
-        counts = np.ceil(self._segments.length / min(grid.typical_cell)).astype(np.int64).clip(1)
-        self._owner = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        share = (rank_in_run(counts) + 0.5) / counts[self._owner]
-        rows, columns = grid.position(
-            *(start[self._owner] + share[:, None] * (end - start)[self._owner]).T
-        )
-        along, segments = share * self._segments.length[self._owner], self._segments
-        x = segments.x[self._owner] + along * segments.east[self._owner]
-        y = segments.y[self._owner] + along * segments.north[self._owner]
-        task.check()
-        self._tree = spatial.cKDTree(np.column_stack([x, y]), 32, balanced_tree=False)
-        order = np.argsort(rows)
-        self._marks = np.stack([np.round(rows), np.round(columns), self._owner]).astype(np.int32)[
-            :, order
-        ]
+        self._candidates = self._possibly_nearest(features)
+        self._first, self._last = grid.position(*start.T), grid.position(*end.T)
+        self._tree: tuple[spatial.cKDTree, Array] | None = None
+        self._tree_lock = threading.Lock()
 
-    def _possibly_nearest(
-        self, features: Features, start: Array, end: Array
-    ) -> tuple[Array, Array]:
+    def _possibly_nearest(self, features: Features) -> Array:
         left, bottom, right, top = self._grid.bounds
         corner, opposite = self._grid.in_metres(np.array([left, right]), np.array([bottom, top]))
         diagonal = float(np.linalg.norm(opposite - corner))
-        segments = _Segments(self._grid.in_metres(*start.T), self._grid.in_metres(*end.T))
-        gap = np.sqrt(segments.squared_distance(np.arange(len(start)), *(corner + opposite) / 2))
+        everything = np.arange(len(self._segments.x))
+        gap = np.sqrt(self._segments.squared_distance(everything, *(corner + opposite) / 2))
         closest = np.fmin.reduce(gap)
         if not closest <= max(_REACH_IN_DIAGONALS * diagonal, _MIN_REACH_METRES):
             raise features.far_away()
-        kept = gap <= closest + 1.5 * diagonal
-        return start[kept], end[kept]
+        return np.flatnonzero(gap <= closest + 1.5 * diagonal)
 
-    def _near(self, window: Window, marks: Array) -> Array | None:
-        around = window.grown(_NEAR_CELLS, _NEAR_CELLS)
-        rows, columns, owners = marks[
-            :, (marks[1] >= around.column) & (marks[1] < around.column + around.width)
-        ]
-        if not rows.size:
+    def _marks(self, segments: Array, cells_apart: float) -> tuple[Array, Array]:
+        owner, share = marks_along(self._segments.length[segments], cells_apart * min(self._grid.typical_cell))
+        return segments[owner], share
+
+    def _nearest_segments(self, x: Array, y: Array) -> Array:
+        with self._tree_lock:  # built on first use: a dense network has no cell that is far off
+            if self._tree is None:
+                (owner, share), pieces = self._marks(self._candidates, _LATTICE / 4), self._segments
+                along = share * pieces.length[owner]
+                marks = pieces.x[owner] + along * pieces.east[owner], pieces.y[owner] + along * pieces.north[owner]
+                self._tree = spatial.cKDTree(np.column_stack(marks), 32, False, balanced_tree=False), owner
+        tree, owner = self._tree
+        nearest: Array = owner[tree.query(np.column_stack([x, y]))[1]]
+        return nearest
+
+    def _seeds(self, around: Window) -> Array:
+        """A segment that passes through each cell, or -1."""
+        segments = self._candidates
+        for first, last, span in zip(self._first, self._last, around.slices):
+            ends = (first, last) if len(segments) == len(first) else (first[segments], last[segments])
+            segments = segments[(np.maximum(*ends) > span.start - 1) & (np.minimum(*ends) < span.stop)]
+        owner, share = self._marks(segments, 1)
+        # Marks beyond the window land on a border, which is then cut off.
+        rows, columns = (
+            (first[owner] + share * (last[owner] - first[owner]) + (1.5 - span.start))
+            .clip(0, span.stop - span.start + 1)
+            .astype(np.int64)
+            for first, last, span in zip(self._first, self._last, around.slices)
+        )
+        seeds = np.full(around.grown(1, 1).shape, -1, np.int32)
+        seeds[rows, columns] = owner
+        return seeds[1:-1, 1:-1]
+
+    def _near(self, seeds: Array) -> Array | None:
+        if seeds.max() < 0:
             return None
-        seeds = np.full(around.shape, -1, np.int32)
-        seeds[rows - around.row, columns - around.column] = owners
         nearest = ndimage.distance_transform_edt(
             seeds < 0, self._grid.typical_cell, return_distances=False, return_indices=True
         )
-        inner = window.within(around).slices
-        return seeds.take(nearest[0][inner] * around.width + nearest[1][inner])
+        rows, columns = (trim(along, _NEAR_CELLS) for along in nearest)
+        return seeds.take(rows * seeds.shape[1] + columns)
 
-    def _tile(self, window: Window, marks: Array) -> Array:
+    def _tile(self, window: Window, seeds: Array) -> Array:
         """The window is a whole number of lattice squares."""
         closed = window._replace(height=window.height + 1, width=window.width + 1)
         plane = self._grid.centres_in_metres(closed)
         x, y = (values[: window.height, : window.width] for values in plane)
-        chosen = self._near(window, marks)
+        chosen = self._near(seeds)
         if chosen is None:
             chosen, best = np.zeros(window.shape, np.int32), np.full(window.shape, np.inf)
         else:
@@ -152,9 +162,7 @@ class DistanceSource:
             for corner in corners:
                 wanted[corner] = True
             owner = np.zeros(node_x.shape, np.int32)
-            owner[wanted] = self._owner[
-                self._tree.query(np.column_stack([node_x[wanted], node_y[wanted]]))[1]
-            ]
+            owner[wanted] = self._nearest_segments(node_x[wanted], node_y[wanted])
             # One square a column: numpy's inner loops then run over all of them.
             far_x, far_y, far_best, far_chosen = (
                 np.ascontiguousarray(by_square(np.broadcast_to(v, window.shape))[row, column].T)
@@ -174,12 +182,16 @@ class DistanceSource:
         return distance
 
     def read(self, window: Window, out: Array) -> None:
-        limits = window.row - _NEAR_CELLS, window.row + window.height + _NEAR_CELLS
-        marks = self._marks[:, slice(*np.searchsorted(self._marks[0], np.array(limits, np.int32)))]
+        def in_squares(part: Window) -> Window:
+            height, width = (-(-side // _LATTICE) * _LATTICE for side in part.shape)
+            return part._replace(height=height, width=width)
+
+        around = window.grown(_NEAR_CELLS + _LATTICE, _NEAR_CELLS + _LATTICE)
+        seeds = self._seeds(around)
         for part in window.tiles(window.height, _TILE_COLUMNS):
             self._task.check()
-            height, width = (-(-side // _LATTICE) * _LATTICE for side in part.shape)
-            distance = self._tile(part._replace(height=height, width=width), marks)
+            near = in_squares(part).grown(_NEAR_CELLS, _NEAR_CELLS).within(around)
+            distance = self._tile(in_squares(part), np.ascontiguousarray(seeds[near.slices]))
             out[0][part.within(window).slices] = distance[: part.height, : part.width]
         if self._inside is not None:
             out[0][self._inside[window.slices]] = 0

@@ -83,8 +83,12 @@ class Surface:
     @once
     def aspect(self) -> Array:
         """Degrees clockwise from grid north that the slope faces; -1 where it is flat."""
-        result: Array = np.arctan2(self.rise_east, self.rise_north) * np.float32(180 / np.pi) + 180
-        result[(result >= 360) | (result < 0)] = 0
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            result: Array = np.arctan(self.rise_east / self.rise_north)  # a fifth of arctan2's cost
+        result *= np.float32(180 / np.pi)
+        result += np.float32(180) * ~np.signbit(self.rise_north)
+        result += np.float32(360) * (result < 0)
+        result[result >= 360] = 0
         result[self.tangent == 0] = -1
         return result
 

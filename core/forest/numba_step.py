@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 WORDS = 32  # of 64 cells each, in one row
+_STEPS_AHEAD = 5
 _SIGNATURE = (
     "void(int32[:, ::1], uint64[:, ::1], int32[::1], uint64[:, ::1], uint64[:, ::1], int64)"
 )
@@ -33,12 +34,31 @@ def _step(_context: Any, rows: Any, out: Any, test: Any, left: Any, right: Any, 
     return numba.void(rows, out, test, left, right, flip), generate
 
 
+@intrinsic
+def _prefetch(_context: Any, rows: Any, row: Any) -> Any:
+    """The tests' rows outgrow the nearest caches, and are read in no order that hardware foresees."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        byte, number = ir.IntType(8), ir.IntType(32)
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        first_row = builder.bitcast(data, ir.ArrayType(byte, 8 * WORDS).as_pointer())
+        form = ir.FunctionType(ir.VoidType(), [byte.as_pointer(), number, number, number])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [byte.as_pointer()], form)
+        for offset in range(0, 8 * WORDS, 64):
+            line = builder.gep(first_row, [values[1], number(offset)])
+            builder.call(prefetch, [line, number(0), number(3), number(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return numba.void(rows, row), generate
+
+
 def _run(steps: Any, planes: Any, outputs: Any, results: Any, rows: Any, first_plane: int) -> None:
     for start in range(0, planes.shape[1], WORDS):
         for plane in range(planes.shape[0]):
             for word in range(WORDS):
                 rows[first_plane + plane, word] = planes[plane, start + word]
         for index in range(steps.shape[0]):
+            _prefetch(rows, steps[min(index + _STEPS_AHEAD, steps.shape[0] - 1), 1])
             _step(
                 rows,
                 steps[index, 0],

@@ -66,7 +66,12 @@ class Raster:
             with self._lock:
                 dataset = self._idle.pop() if self._idle else None
             if dataset is None:
-                dataset = gdal.Open(self.source.path)
+                # Uncompressed GeoTIFFs are then read straight into our arrays, not through a cache.
+                gdal.SetThreadLocalConfigOption("GTIFF_DIRECT_IO", "YES")
+                try:
+                    dataset = gdal.Open(self.source.path)
+                finally:
+                    gdal.SetThreadLocalConfigOption("GTIFF_DIRECT_IO", None)
                 raise_on_failure(dataset is not None)
             yield dataset
             dataset.FlushCache()  # or GDAL's cache grows to a twentieth of the machine's memory

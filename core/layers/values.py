@@ -57,13 +57,14 @@ def _decimal_mark(words: set[str], where: str) -> str:
 
 def numbers_if_numeric(values: Sequence[Any], where: str) -> Array | None:
     """Floats with NaN for missing values, or None for a column of names."""
-    if not any(isinstance(value, str) for value in values):
+    if str not in set(map(type, values)):
         try:
             parsed = np.array(values, float)
         except (TypeError, ValueError):
             return None
         return np.where(np.isfinite(parsed), parsed, np.nan)
-    words = {value: _tidy_number(name) for value in set(values) if (name := text(value))}
+    found = set(values)
+    words = {value: _tidy_number(name) for value in found if (name := text(value))}
     numeric = {word for word in words.values() if _NUMBER.fullmatch(word)}
     others = sorted(set(words.values()) - numeric)
     if others:
@@ -73,7 +74,8 @@ def numbers_if_numeric(values: Sequence[Any], where: str) -> Array | None:
     mark = _decimal_mark(numeric, where)
     other = "," if mark == "." else "."
     number = {key: float(word.replace(other, "").replace(mark, ".")) for key, word in words.items()}
-    return np.array([number.get(value, np.nan) for value in values])
+    number.update(dict.fromkeys(found - number.keys(), np.nan))
+    return np.fromiter(map(number.__getitem__, values), float, len(values))
 
 
 def numbers(values: Sequence[Any], where: str) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, distinct, rank_in_run, run_starts
+from ..arrays import Array, distinct, marks_along, run_starts
 from ..errors import UserError
 from ..factors.files import SCORES, score_map, single_band
 from ..factors.stack import Stack
@@ -71,11 +71,10 @@ def _outline(features: Features, grid: Grid) -> tuple[Array, float]:
     start, end, _ = features.segments()
     start, end = grid.in_metres(*start.T), grid.in_metres(*end.T)
     lengths = np.nan_to_num(np.linalg.norm(end - start, axis=1))
-    counts = np.ceil(2 * lengths / min(grid.typical_cell)).astype(int).clip(1)
-    segment = np.repeat(np.arange(len(counts)), counts)
-    share = (rank_in_run(counts) + 0.5) / counts[segment]
+    spacing = min(grid.typical_cell) / 2
+    segment, share = marks_along(lengths, spacing)
     points = start[segment] + share[:, None] * (end - start)[segment]
-    return points[~np.isnan(points[:, 0])], float((lengths / counts).max() / 2)
+    return points[~np.isnan(points[:, 0])], min(spacing, lengths.max()) / 2
 
 
 def from_features(
