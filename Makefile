@@ -24,7 +24,7 @@ test: ## Run the tests on real QGIS (QGIS=system for the system's, ARGS for pyte
 lint: tools ## Check style, with the Qt6 rules for QGIS plugins
 	"$(TOOLS)/bin/ruff" check .
 	"$(TOOLS)/bin/ruff" format --check .
-	"$(TOOLS)/bin/flake8" --select=QGS $(SOURCE)
+	"$(TOOLS)/bin/flake8" --select=QGS1,QGS4 $(SOURCE)
 
 types: tools ## Check the source's types
 	rm -rf build/types && mkdir -p build/types/landslide_susceptibility

@@ -1,4 +1,4 @@
-"""Landslide Susceptibility, a QGIS Processing plugin. Licensed under the GPL, version 2 or later."""
+"""Landslide Susceptibility, a QGIS Processing plugin. GPL, version 2 or later."""
 
 from typing import Any
 

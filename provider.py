@@ -39,7 +39,7 @@ class Provider(QgsProcessingProvider):
             self._load_workflows()
 
     def add_workflows(self) -> None:
-        """A model looks its steps up in the registry, so it can load only once the provider is there."""
+        """A model looks its steps up in the registry, so the provider must be there first."""
         self._is_registered = True
         self._load_workflows()
         self.algorithmsLoaded.emit()

@@ -27,9 +27,8 @@ class EditWorkflow(ContextAction):
         from processing.modeler.ModelerDialog import ModelerDialog
 
         copy = self.itemData.create()
-        copy.setSourceFilePath(
-            ""
-        )  # saving then asks for a place, where an update will not remove it
+        # Saving then asks for a place, where an update will not remove it.
+        copy.setSourceFilePath("")
         dialog = ModelerDialog.create(copy)
         dialog.show()
         return dialog

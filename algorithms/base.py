@@ -1,4 +1,4 @@
-"""What every algorithm shares. The science is imported only when one runs, so QGIS starts quickly."""
+"""What every algorithm shares. The core is imported only when one runs, so QGIS starts quickly."""
 
 from __future__ import annotations
 
@@ -114,7 +114,8 @@ def _explain(error: Exception) -> str:
         return tr("The computer ran out of memory; clip the rasters or use larger cells.")
     if isinstance(error, OSError):
         advice = tr(
-            "Cannot write {file} ({reason}); free some disk space, close the file, or choose another place."
+            "Cannot write {file} ({reason}); free some disk space, close the file, or choose "
+            "another place."
         )
         return advice.format(
             file=error.filename2 or error.filename or tr("an output"),

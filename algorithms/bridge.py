@@ -94,7 +94,12 @@ def raster_input(layer: Any, scratch: Path, context: Any) -> RasterInput:
 
 def _iterate(source: Any, request: Any, task: Task) -> Iterator[Any]:
     """Invalid geometries are repaired here, so that the dialog and a script behave alike."""
-    refuse_above(source.featureCount(), MAX_SAMPLES, f"Features in '{source.sourceName()}'", "filter the layer")
+    refuse_above(
+        source.featureCount(),
+        MAX_SAMPLES,
+        f"Features in '{source.sourceName()}'",
+        "filter the layer",
+    )
     if isinstance(source, QgsProcessingFeatureSource):
         return task.watch(
             source.getFeatures(
@@ -112,7 +117,8 @@ def _columns(
     for name in present if names is None else names:
         if name not in present:
             raise UserError(
-                f"The layer '{source.sourceName()}' has no field '{name}'; it has {', '.join(present)}."
+                f"The layer '{source.sourceName()}' has no field '{name}'; it has "
+                f"{', '.join(present)}."
             )
         cells = list(by_field[present.index(name)]) if rows else []
         columns[name] = (
@@ -185,7 +191,8 @@ def _table_points(source: Any, task: Task) -> tuple[list[tuple[QgsGeometry, list
     ]
     if not (axes[0] and axes[1]):
         raise UserError(
-            f"The layer '{name}' has no geometry and no fields x and y; add it as a delimited text layer."
+            f"The layer '{name}' has no geometry and no fields x and y; add it as a delimited text "
+            "layer."
         )
     columns = read_columns(source, None, task)
     found = (next(field for field in fields if axis.fullmatch(field.strip())) for axis in _AXES)
@@ -243,6 +250,7 @@ def read_features(
         raise result.far_away() if lost else _empty(source)
     if empty or lost:
         task.warn(
-            f"{empty + lost:,} features of '{name}' have no geometry, or none in the raster's CRS, and are left out."
+            f"{empty + lost:,} features of '{name}' have no geometry, or none in the raster's CRS, "
+            "and are left out."
         )
     return result

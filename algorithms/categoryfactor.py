@@ -24,7 +24,8 @@ class CategoryFactor(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Turns polygons into a class raster that keeps its labels in tables and legends. Where polygons overlap the smaller one wins, and cells outside all of them are NoData."
+            "Turns polygons into a class raster that keeps its labels in tables and legends. Where "
+            "polygons overlap the smaller one wins, and cells outside all of them are NoData."
         )
 
     def declare(self) -> list[Any]:

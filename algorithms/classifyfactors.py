@@ -25,7 +25,10 @@ class ClassifyFactors(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Cuts continuous factors into labelled classes. Class factors pass through unchanged, and aspect becomes its nine compass classes.\n\nGeoDetector and the frequency ratio classify in the same way by themselves, so this step is for seeing or fixing the classes."
+            "Cuts continuous factors into labelled classes. Class factors pass through unchanged, "
+            "and aspect becomes its nine compass classes.\n\nGeoDetector and the frequency ratio "
+            "classify in the same way by themselves, so this step is for seeing or fixing the "
+            "classes."
         )
 
     def declare(self) -> list[Any]:

@@ -24,7 +24,9 @@ class Collinearity(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Shows which continuous factors repeat one another, at the training samples. A variance inflation factor (VIF) above 10 means that the other factors hold nine tenths of a factor's variance. Classes and aspect are listed without figures."
+            "Shows which continuous factors repeat one another, at the training samples. A "
+            "variance inflation factor (VIF) above 10 means that the other factors hold nine "
+            "tenths of a factor's variance. Classes and aspect are listed without figures."
         )
 
     def declare(self) -> list[Any]:

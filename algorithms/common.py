@@ -15,7 +15,8 @@ def dem() -> Any:
 
 def height_unit() -> Any:
     text = tr(
-        "'auto' takes the unit that the file states; failing that, feet if its CRS is in feet, else metres."
+        "'auto' takes the unit that the file states; failing that, feet if its CRS is in feet, "
+        "else metres."
     )
     return p.choice("HEIGHT_UNIT", tr("Height unit"), text, names.HEIGHT_UNITS)
 
@@ -37,14 +38,16 @@ def factor_name(text: str) -> Any:
 
 def factors(optional: bool = False) -> Any:
     text = tr(
-        "Rasters with one or more bands. All are put on the first one's grid, and known by band description or layer name."
+        "Rasters with one or more bands. All are put on the first one's grid, and known by band "
+        "description or layer name."
     )
     return p.layers("FACTORS", tr("Factors"), text, optional=optional)
 
 
 def categorical() -> Any:
     text = tr(
-        "Rasters of class codes, such as geology or land cover. Their codes are never interpolated or ordered."
+        "Rasters of class codes, such as geology or land cover. Their codes are never interpolated "
+        "or ordered."
     )
     return p.layers("CATEGORICAL", tr("Class factors"), text, optional=True)
 
@@ -54,9 +57,7 @@ def inventory() -> list[Any]:
         p.vector(
             "LANDSLIDES",
             tr("Landslides"),
-            tr(
-                "Points, lines or polygons. Of a sample layer, only the rows labelled 1 count."
-            ),
+            tr("Points, lines or polygons. Of a sample layer, only the rows labelled 1 count."),
             optional=True,
         ),
         p.raster(
@@ -70,14 +71,16 @@ def inventory() -> list[Any]:
 
 def area() -> Any:
     text = tr(
-        "Where landslides were looked for. Samples and counts come from inside it; maps still cover every valid cell."
+        "Where landslides were looked for. Samples and counts come from inside it; maps still "
+        "cover every valid cell."
     )
     return p.vector("AREA", tr("Surveyed area"), text, p.POLYGONS, optional=True)
 
 
 def samples() -> list[Any]:
     text = tr(
-        "Points with the field 'label' (1 or 0), and optionally 'group', 'subset' and 'fold'. Nothing is fitted on test rows."
+        "Points with the field 'label' (1 or 0), and optionally 'group', 'subset' and 'fold'. "
+        "Nothing is fitted on test rows."
     )
     return [p.vector("SAMPLES", tr("Samples"), text), label_field()]
 
@@ -119,7 +122,8 @@ def threads() -> Any:
 
 def count_by() -> Any:
     text = tr(
-        "'cells' counts every cell under a polygon; 'landslides' counts each once, at its centre. A point counts once either way."
+        "'cells' counts every cell under a polygon; 'landslides' counts each once, at its centre. "
+        "A point counts once either way."
     )
     return p.choice("COUNT", tr("Count"), text, names.LANDSLIDE_COUNTS)
 
@@ -137,7 +141,8 @@ def ratio() -> Any:
 
 def position() -> Any:
     text = tr(
-        "'random' is anywhere in the polygon, 'source' is in its highest quarter, and 'centre' is its middle."
+        "'random' is anywhere in the polygon, 'source' is in its highest quarter, and 'centre' is "
+        "its middle."
     )
     return p.choice("POSITION", tr("Place in each polygon"), text, names.POSITIONS)
 
@@ -198,7 +203,8 @@ def forest_details() -> list[Any]:
             "MTRY",
             tr("Factors tried at each split"),
             tr(
-                "0 is half of them with random thresholds, and the square root with the best. Yunyang used 7."
+                "0 is half of them with random thresholds, and the square root with the best. "
+                "Yunyang used 7."
             ),
             0,
             0,
@@ -213,7 +219,8 @@ def forest_details() -> list[Any]:
             "BALANCED",
             tr("Balanced draw for each tree"),
             tr(
-                "Each tree sees as many non-landslides as landslides. Untick for the papers' plain forest."
+                "Each tree sees as many non-landslides as landslides. Untick for the papers' plain "
+                "forest."
             ),
             True,
         ),
@@ -221,7 +228,8 @@ def forest_details() -> list[Any]:
             "THRESHOLDS",
             tr("Split thresholds"),
             tr(
-                "'auto' is 'random' (extremely randomised trees) in a balanced forest, and 'best' in a plain one."
+                "'auto' is 'random' (extremely randomised trees) in a balanced forest, and 'best' "
+                "in a plain one."
             ),
             names.TREE_SPLITS,
         ),
@@ -267,10 +275,13 @@ def selection() -> list[Any]:
 
 def classification(methods: tuple[str, ...], default: str, classes: int) -> list[Any]:
     method_help = tr(
-        "For continuous factors with no line under 'Breaks'. 'natural' is Jenks's method, and 'stddev' makes classes one standard deviation wide."
+        "For continuous factors with no line under 'Breaks'. 'natural' is Jenks's method, and "
+        "'stddev' makes classes one standard deviation wide."
     )
     breaks_help = tr(
-        "A line for each factor: 'slope: 5, 10, 15', or 'distance_roads: every 200 to 1200'. A line with no name is for all others. Rows of Yunyang's Table 1 can be pasted. A value on a break is in the lower class."
+        "A line for each factor: 'slope: 5, 10, 15', or 'distance_roads: every 200 to 1200'. A "
+        "line with no name is for all others. Rows of Yunyang's Table 1 can be pasted. A value on "
+        "a break is in the lower class."
     )
     return [
         p.choice("METHOD", tr("Classification"), method_help, methods, default),
@@ -306,7 +317,8 @@ def trust_outputs() -> list[Any]:
             "APPLICABILITY",
             tr("Applicability"),
             tr(
-                "1 where a cell is like the training data; 0 where a factor is out of its range or has an unseen class."
+                "1 where a cell is like the training data; 0 where a factor is out of its range or "
+                "has an unseen class."
             ),
             True,
         ),
@@ -315,7 +327,8 @@ def trust_outputs() -> list[Any]:
 
 def check_units() -> Any:
     text = tr(
-        "Stop if a factor seems to be in other units than in training. Untick for a scenario or a very different area."
+        "Stop if a factor seems to be in other units than in training. Untick for a scenario or a "
+        "very different area."
     )
     return p.boolean("CHECK_UNITS", tr("Check units"), text, True)
 

@@ -23,7 +23,9 @@ class DemoArea(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Writes a synthetic study area with every kind of input that the plugin takes. Nothing in it is a real place.\n\nIts landslides follow slope, lithology and distance to roads; the other layers are decoys. README.txt in the folder gives the rule."
+            "Writes a synthetic study area with every kind of input that the plugin takes. Nothing "
+            "in it is a real place.\n\nIts landslides follow slope, lithology and distance to "
+            "roads; the other layers are decoys. README.txt in the folder gives the rule."
         )
 
     def declare(self) -> list[Any]:

@@ -24,7 +24,8 @@ class DensityFactor(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Gives the kernel density of points per square kilometre, as for Yunyang's points of interest. The kernel is quartic, and the density adds up to the sum of the weights."
+            "Gives the kernel density of points per square kilometre, as for Yunyang's points of "
+            "interest. The kernel is quartic, and the density adds up to the sum of the weights."
         )
 
     def declare(self) -> list[Any]:

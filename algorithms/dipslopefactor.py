@@ -23,7 +23,9 @@ class DipSlopeFactor(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Classes each cell by how the bedding lies in the slope, as Yunyang's CRDS. Give dip and dip direction as two rasters, or as two fields of a layer.\n\nThe paper gives no thresholds; those under the advanced parameters are ours."
+            "Classes each cell by how the bedding lies in the slope, as Yunyang's CRDS. Give dip "
+            "and dip direction as two rasters, or as two fields of a layer.\n\nThe paper gives no "
+            "thresholds; those under the advanced parameters are ours."
         )
 
     def declare(self) -> list[Any]:
@@ -105,11 +107,9 @@ class DipSlopeFactor(Algorithm):
         from ..core.layers.factor import CIRCULAR, CONTINUOUS, Factor
         from . import readers
 
-        dem, task, fields = (
-            readers.dem(job),
-            job.task,
-            [job.text("DIP_FIELD"), job.text("DIP_DIRECTION_FIELD")],
-        )
+        dem = readers.dem(job)
+        task = job.task
+        fields = [job.text("DIP_FIELD"), job.text("DIP_DIRECTION_FIELD")]
         angles: list[Source]
         if job.given("DIP") and job.given("DIP_DIRECTION"):
             kinds = {"DIP": CONTINUOUS, "DIP_DIRECTION": CIRCULAR}

@@ -24,7 +24,8 @@ class DistanceFactor(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Gives each cell its distance in metres to the nearest point, line or polygon. Features beyond the grid count too, and the distance is 0 inside a polygon."
+            "Gives each cell its distance in metres to the nearest point, line or polygon. "
+            "Features beyond the grid count too, and the distance is 0 inside a polygon."
         )
 
     def declare(self) -> list[Any]:
@@ -37,7 +38,8 @@ class DistanceFactor(Algorithm):
                 "SIGNED",
                 tr("Signed"),
                 tr(
-                    "Positive west of the nearest feature and negative east of it, as for Hokkaido's fault."
+                    "Positive west of the nearest feature and negative east of it, as for "
+                    "Hokkaido's fault."
                 ),
             ),
             *p.advanced(

@@ -26,7 +26,11 @@ class Evaluate(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Tests one or more susceptibility maps against samples, or against a later inventory. It gives ROC and rate curves, the AUC with its interval, paired tests between the maps, and the confusion matrix at a cut-off.\n\nThe AUC is that of the first map, on the test rows if there are any. Training rows are reported apart and never pooled with them."
+            "Tests one or more susceptibility maps against samples, or against a later inventory. "
+            "It gives ROC and rate curves, the AUC with its interval, paired tests between the "
+            "maps, and the confusion matrix at a cut-off.\n\nThe AUC is that of the first map, on "
+            "the test rows if there are any. Training rows are reported apart and never pooled "
+            "with them."
         )
 
     def declare(self) -> list[Any]:
@@ -35,14 +39,16 @@ class Evaluate(Algorithm):
                 "MAPS",
                 tr("Susceptibility maps"),
                 tr(
-                    "Any rasters in which higher is more susceptible. Only rows that all of them cover are used."
+                    "Any rasters in which higher is more susceptible. Only rows that all of them "
+                    "cover are used."
                 ),
             ),
             p.vector(
                 "SAMPLES",
                 tr("Samples, or a later inventory"),
                 tr(
-                    "Points with a label. A layer with only landslides is compared with random cells of the surveyed area."
+                    "Points with a label. A layer with only landslides is compared with random "
+                    "cells of the surveyed area."
                 ),
             ),
             common.area(),
@@ -52,7 +58,8 @@ class Evaluate(Algorithm):
                     "CUTOFF",
                     tr("Cut-off"),
                     tr(
-                        "Scores at or above it count as landslides. Without one, the rule below finds it."
+                        "Scores at or above it count as landslides. Without one, the rule below "
+                        "finds it."
                     ),
                     None,
                     None,
@@ -61,7 +68,8 @@ class Evaluate(Algorithm):
                     "CUTOFF_RULE",
                     tr("Cut-off rule"),
                     tr(
-                        "'youden' maximises recall plus specificity; 'least_error' misclassifies the fewest rows."
+                        "'youden' maximises recall plus specificity; 'least_error' misclassifies "
+                        "the fewest rows."
                     ),
                     names.CUTOFF_RULES,
                 ),
@@ -69,7 +77,8 @@ class Evaluate(Algorithm):
                     "ZONES",
                     tr("Zones"),
                     tr(
-                        "Gives each sample its zone. By default, five natural zones of the first map."
+                        "Gives each sample its zone. By default, five natural zones of the first "
+                        "map."
                     ),
                     True,
                 ),

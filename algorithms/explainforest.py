@@ -24,7 +24,10 @@ class ExplainForest(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Shows which factors a forest relies on, and how its score follows each. Give the samples that it was trained on.\n\nImportance needs each tree's out-of-bag rows, so the forest is grown again with the model's settings and seed. Partial dependence uses the model itself."
+            "Shows which factors a forest relies on, and how its score follows each. Give the "
+            "samples that it was trained on.\n\nImportance needs each tree's out-of-bag rows, so "
+            "the forest is grown again with the model's settings and seed. Partial dependence uses "
+            "the model itself."
         )
 
     def declare(self) -> list[Any]:
@@ -36,7 +39,8 @@ class ExplainForest(Algorithm):
                 "TRIALS",
                 tr("Retrain with fewer factors"),
                 tr(
-                    "Held-out AUC without each factor, and with the first few in order of q. This takes most of the time."
+                    "Held-out AUC without each factor, and with the first few in order of q. This "
+                    "takes most of the time."
                 ),
                 True,
             ),
@@ -57,7 +61,8 @@ class ExplainForest(Algorithm):
                 "OUTPUT",
                 tr("Importance"),
                 tr(
-                    "Mean decrease in accuracy (scaled and raw) and in Gini impurity, and the AUC without the factor."
+                    "Mean decrease in accuracy (scaled and raw) and in Gini impurity, and the AUC "
+                    "without the factor."
                 ),
                 False,
             ),
@@ -80,10 +85,8 @@ class ExplainForest(Algorithm):
 
         task, outputs = job.task, job.outputs
         model, stack = readers.model_and_stack(job, task.part(0, 0.02))
-        samples, trials = (
-            readers.samples(job, stack.grid),
-            job.boolean("TRIALS") or outputs.wants("KEPT"),
-        )
+        samples = readers.samples(job, stack.grid)
+        trials = job.boolean("TRIALS") or outputs.wants("KEPT")
         result = explain(
             model, stack, samples, job.integer("REPEATS"), trials, task.part(0.02, 0.97)
         )

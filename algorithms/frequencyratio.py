@@ -25,7 +25,10 @@ class FrequencyRatio(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Compares each class's share of the landslides with its share of the area, and maps the sum of the ratios. Both are counted over the cells that have every factor and lie in the surveyed area.\n\nGiven samples, it counts only the training landslides and the ground around them, so the map can be evaluated on the test rows."
+            "Compares each class's share of the landslides with its share of the area, and maps "
+            "the sum of the ratios. Both are counted over the cells that have every factor and lie "
+            "in the surveyed area.\n\nGiven samples, it counts only the training landslides and "
+            "the ground around them, so the map can be evaluated on the test rows."
         )
 
     def declare(self) -> list[Any]:
@@ -40,7 +43,8 @@ class FrequencyRatio(Algorithm):
                     "INDEX",
                     tr("Index"),
                     tr(
-                        "What the map adds up: the ratio, its logarithm, or the positive weight of evidence."
+                        "What the map adds up: the ratio, its logarithm, or the positive weight of "
+                        "evidence."
                     ),
                     names.RATIO_INDICES,
                 ),
@@ -66,10 +70,8 @@ class FrequencyRatio(Algorithm):
 
         task, outputs, index = job.task, job.outputs, job.choice("INDEX")
         rules, stack = readers.rules(job), readers.stack(job).keep(job.scratch)
-        inventory, area = (
-            readers.inventory(job, stack.grid, training_only=True),
-            readers.area(job, stack.grid),
-        )
+        inventory = readers.inventory(job, stack.grid, training_only=True)
+        area = readers.area(job, stack.grid)
         if inventory.layer is not None:
             area = counted_area(inventory.layer, area, stack.grid, task)
         model = fit_ratios(

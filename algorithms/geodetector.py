@@ -25,7 +25,10 @@ class GeoDetector(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Runs the factor, interaction, risk and ecological detectors on rasters at the training samples, and selects factors as in Hokkaido.\n\nq is the share of the target's variance that a factor's strata explain. 'optimal' tries equal, quantile, natural and stddev breaks, and takes the highest q after a correction for chance."
+            "Runs the factor, interaction, risk and ecological detectors on rasters at the "
+            "training samples, and selects factors as in Hokkaido.\n\nq is the share of the "
+            "target's variance that a factor's strata explain. 'optimal' tries equal, quantile, "
+            "natural and stddev breaks, and takes the highest q after a correction for chance."
         )
 
     def declare(self) -> list[Any]:
@@ -51,12 +54,10 @@ class GeoDetector(Algorithm):
         from ..core.statistics.screening import screen_samples
         from . import readers, writers
 
-        task, rules, stack, selection = (
-            job.task,
-            readers.rules(job),
-            readers.stack(job),
-            readers.selection(job),
-        )
+        task = job.task
+        rules = readers.rules(job)
+        stack = readers.stack(job)
+        selection = readers.selection(job)
         dataset = read_values(readers.samples(job, stack.grid), stack, task.part(0, 0.4))
         screening = screen_samples(dataset, task.part(0.4, 0.6), rules)
         choose = selection.required if job.outputs.wants("SELECTED") else selection.passing

@@ -23,7 +23,11 @@ class GeoDetectorTable(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Runs the factor, interaction, risk and ecological detectors on the fields of any layer or CSV file. Text fields, and number fields with only a few whole values, are strata as they stand.\n\nq is the share of the target's variance that a factor's strata explain. 'optimal' tries equal, quantile, natural and stddev breaks, and takes the highest q after a correction for chance."
+            "Runs the factor, interaction, risk and ecological detectors on the fields of any "
+            "layer or CSV file. Text fields, and number fields with only a few whole values, are "
+            "strata as they stand.\n\nq is the share of the target's variance that a factor's "
+            "strata explain. 'optimal' tries equal, quantile, natural and stddev breaks, and takes "
+            "the highest q after a correction for chance."
         )
 
     def declare(self) -> list[Any]:
@@ -42,7 +46,8 @@ class GeoDetectorTable(Algorithm):
                 "FIELDS",
                 tr("Factors"),
                 tr(
-                    "The fields that may explain it. Each leaves out the rows where it has no value."
+                    "The fields that may explain it. Each leaves out the rows where it has no "
+                    "value."
                 ),
                 many=True,
             ),
@@ -63,11 +68,9 @@ class GeoDetectorTable(Algorithm):
         from ..core.statistics.screening import screen_table
         from . import bridge, readers, writers
 
-        source, target, classes = (
-            job.source("INPUT"),
-            job.text("TARGET"),
-            job.field_names("CATEGORICAL"),
-        )
+        source = job.source("INPUT")
+        target = job.text("TARGET")
+        classes = job.field_names("CATEGORICAL")
         names = [
             name for name in dict.fromkeys([*job.field_names("FIELDS"), *classes]) if name != target
         ]

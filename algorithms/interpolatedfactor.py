@@ -24,7 +24,9 @@ class InterpolatedFactor(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Interpolates gauges or contours, such as rainfall or ground motion, over the grid. The surface stays within the range of the values. Polygons are simply filled with their value."
+            "Interpolates gauges or contours, such as rainfall or ground motion, over the grid. "
+            "The surface stays within the range of the values. Polygons are simply filled with "
+            "their value."
         )
 
     def declare(self) -> list[Any]:
@@ -39,7 +41,9 @@ class InterpolatedFactor(Algorithm):
                     "METHOD",
                     tr("Method"),
                     tr(
-                        "'smooth' is kriging with a linear variogram, 'linear' a triangulation and 'idw' inverse distance. 'auto' is smooth for up to 2000 gauges, else linear."
+                        "'smooth' is kriging with a linear variogram, 'linear' a triangulation and "
+                        "'idw' inverse distance. 'auto' is smooth for up to 2000 gauges, else "
+                        "linear."
                     ),
                     names.INTERPOLATIONS,
                 ),
@@ -54,9 +58,7 @@ class InterpolatedFactor(Algorithm):
         from . import readers
 
         grid, field = readers.grid(job), job.text("FIELD")
-        features, factor = (
-            job.features("INPUT", grid, [field]),
-            Factor(readers.factor_name(job, field)),
-        )
+        features = job.features("INPUT", grid, [field])
+        factor = Factor(readers.factor_name(job, field))
         source = field_source(features, field, grid, factor, job.choice("METHOD"), job.task)
         job.outputs.factor(source, grid, job.task)

@@ -121,13 +121,12 @@ class Job:
         """QGIS would quietly skip a layer that it cannot open."""
         value = self._parameters.get(name)
         layers = self._as("LayerList", name) if self.given(name) else []
-        if (
-            isinstance(value, list)
-            and len(layers) < len(value)
-            or not all(isinstance(layer, kind) for layer in layers)
+        if (isinstance(value, list) and len(layers) < len(value)) or not all(
+            isinstance(layer, kind) for layer in layers
         ):
             raise UserError(
-                f"A layer under '{self._label(name)}' cannot be opened as that kind of layer; check {value}."
+                f"A layer under '{self._label(name)}' cannot be opened as that kind of layer; "
+                f"check {value}."
             )
         return list(layers)
 

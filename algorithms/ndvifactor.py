@@ -24,7 +24,8 @@ class NdviFactor(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Gives the vegetation index (NIR - red) / (NIR + red). Scale and offset stored in the files are applied, and cells where the sum is 0 are NoData."
+            "Gives the vegetation index (NIR - red) / (NIR + red). Scale and offset stored in the "
+            "files are applied, and cells where the sum is 0 are NoData."
         )
 
     def declare(self) -> list[Any]:

@@ -26,12 +26,8 @@ class Outputs:
     def __init__(
         self, algorithm: Any, parameters: dict[str, Any], context: Any, task: Task
     ) -> None:
-        self._algorithm, self._parameters, self._context, self._task = (
-            algorithm,
-            parameters,
-            context,
-            task,
-        )
+        self._algorithm, self._parameters = algorithm, parameters
+        self._context, self._task = context, task
         self.staging = Staging()
         self._results: dict[str, Any] = {}
         self._paths: dict[str, Path] = {}
@@ -92,7 +88,7 @@ class Outputs:
     def style_raster(
         self, name: str, factors: list[Factor], named_after_band: bool = False
     ) -> None:
-        """A sidecar styles the file when it is opened by hand; Processing needs a post-processor."""
+        """A sidecar styles a file that is opened by hand; Processing needs a post-processor."""
         qml = styles.raster_style(self._paths[name], factors[0], self._task.part(1, 1).quiet())
         self._paths[name].with_suffix(".qml").write_text(qml, encoding="utf-8")
         self._looks[name] = factors[0].name if named_after_band and len(factors) == 1 else "", qml
@@ -122,10 +118,8 @@ class Outputs:
 
     def commit(self) -> dict[str, Any]:
         self._task.check()
-        for (
-            name,
-            rows,
-        ) in self._unstaged.items():  # memory layers and databases cannot be renamed into place
+        # Memory layers and databases cannot be renamed into place.
+        for name, rows in self._unstaged.items():
             sink, self._results[name] = self._algorithm.parameterAsSink(
                 self._parameters, name, self._context, *rows.layout()
             )

@@ -10,11 +10,9 @@ from qgis import core
 from .base import tr
 
 _SOURCE = core.QgsProcessing.SourceType
-ANY_VECTOR, GEOMETRY, POLYGONS = (
-    _SOURCE.TypeVector,
-    _SOURCE.TypeVectorAnyGeometry,
-    _SOURCE.TypeVectorPolygon,
-)
+ANY_VECTOR = _SOURCE.TypeVector
+GEOMETRY = _SOURCE.TypeVectorAnyGeometry
+POLYGONS = _SOURCE.TypeVectorPolygon
 RASTERS, POINTS = _SOURCE.TypeRaster, _SOURCE.TypeVectorPoint
 _NUMBER = core.QgsProcessingParameterNumber
 
@@ -105,7 +103,7 @@ def extent(name: str, label: str, text: str) -> Any:
 
 
 def _model_filter() -> str:
-    return tr("Landslide models (*.lsmodel);;All files (*.*)")
+    return tr("Landslide models (*.lsmodel);;All files (*)")
 
 
 def model_file(name: str, label: str, text: str) -> Any:

@@ -24,7 +24,9 @@ class Predict(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Maps a trained forest over the factors. They are matched to the model by name, in any order, and extra ones are ignored.\n\nTiles predicted with an extent mosaic to exactly the whole map."
+            "Maps a trained forest over the factors. They are matched to the model by name, in any "
+            "order, and extra ones are ignored.\n\nTiles predicted with an extent mosaic to "
+            "exactly the whole map."
         )
 
     def declare(self) -> list[Any]:

@@ -50,7 +50,8 @@ def has_inventory(job: Job) -> bool:
 def inventory(job: Job, on: Grid, training_only: bool = False) -> Inventory:
     if job.given("LANDSLIDES") == job.given("LANDSLIDE_RASTER"):
         raise UserError(
-            "Give the landslides once: as a vector layer (LANDSLIDES) or as a raster (LANDSLIDE_RASTER)."
+            "Give the landslides once: as a vector layer (LANDSLIDES) or as a raster "
+            "(LANDSLIDE_RASTER)."
         )
     if job.given("LANDSLIDES"):
         return from_features(job.features("LANDSLIDES", on, None), on, job.task, training_only)

@@ -24,7 +24,11 @@ class SampleLandslides(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Draws landslide and non-landslide points, and splits them into training rows, test rows and folds. A landslide's points always stay together, and none is lost for being smaller than a cell.\n\nA spatial split holds out whole regions. Test non-landslides come from the whole surveyed area, even with a buffer, which would otherwise flatter the score."
+            "Draws landslide and non-landslide points, and splits them into training rows, test "
+            "rows and folds. A landslide's points always stay together, and none is lost for being "
+            "smaller than a cell.\n\nA spatial split holds out whole regions. Test non-landslides "
+            "come from the whole surveyed area, even with a buffer, which would otherwise flatter "
+            "the score."
         )
 
     def declare(self) -> list[Any]:
@@ -47,7 +51,8 @@ class SampleLandslides(Algorithm):
                 "SPLIT",
                 tr("Split"),
                 tr(
-                    "'spatial' tests on new ground. 'random', as in the papers, gives higher figures that do not hold there."
+                    "'spatial' tests on new ground. 'random', as in the papers, gives higher "
+                    "figures that do not hold there."
                 ),
                 names.SPLITS,
             ),
@@ -91,11 +96,9 @@ class SampleLandslides(Algorithm):
             split=job.choice("SPLIT"),
             buffer_test_rows=job.boolean("BUFFER_TEST_ROWS"),
         )
-        inventory, area, excluded = (
-            readers.inventory(job, grid),
-            readers.area(job, grid),
-            readers.excluded(job, grid),
-        )
+        inventory = readers.inventory(job, grid)
+        area = readers.area(job, grid)
+        excluded = readers.excluded(job, grid)
         heights = heights_for(
             stack, job.raster("DEM") if job.given("DEM") else None, task.part(0.6, 0.6)
         )

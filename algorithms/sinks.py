@@ -89,7 +89,8 @@ class Rows:
             task.check()
             if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
                 raise UserError(
-                    f"Cannot write '{name}' ({sink.lastError()}); free some disk space or choose another format."
+                    f"Cannot write '{name}' ({sink.lastError()}); free some disk space or choose "
+                    "another format."
                 )
 
     def _for_csv(self) -> Rows:

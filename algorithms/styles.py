@@ -76,7 +76,7 @@ def raster_style(path: Path, factor: Factor, task: Task) -> str:
 
 def point_style(field: str) -> str:
     blue, orange, _, _, sky, red, _ = colours.DISTINCT
-    kinds = {
+    legends: dict[str, list[tuple[object, str, str, float]]] = {
         "label": [(1, tr("Landslide"), red, 1.8), (0, tr("No landslide"), sky, 1.0)],
         "outcome": [
             ("TP", tr("TP: landslide, flagged"), blue, 1.8),
@@ -84,7 +84,8 @@ def point_style(field: str) -> str:
             ("FP", tr("FP: no landslide, flagged"), orange, 1.0),
             ("TN", tr("TN: no landslide, not flagged"), "#bbbbbb", 1.0),
         ],
-    }[field]
+    }
+    kinds = legends[field]
     categories = (
         f'<category value="{v}" label="{escape(name)}" symbol="{i}" render="true"/>'
         for i, (v, name, _, _) in enumerate(kinds)

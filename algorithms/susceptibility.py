@@ -25,7 +25,12 @@ class Susceptibility(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Makes a validated susceptibility map from a DEM and a landslide inventory. It derives terrain factors, draws samples, trains a random forest and maps every cell.\n\nScores from 0 to 1 rank the cells; they are not probabilities. The AUC comes from regions that were held out in turn, so it holds for new ground. The map itself is trained on all samples.\n\nIf only part of the DEM was searched for landslides, give that part as the surveyed area."
+            "Makes a validated susceptibility map from a DEM and a landslide inventory. It derives "
+            "terrain factors, draws samples, trains a random forest and maps every cell.\n\nScores "
+            "from 0 to 1 rank the cells; they are not probabilities. The AUC comes from regions "
+            "that were held out in turn, so it holds for new ground. The map itself is trained on "
+            "all samples.\n\nIf only part of the DEM was searched for landslides, give that part "
+            "as the surveyed area."
         )
 
     def declare(self) -> list[Any]:
@@ -111,11 +116,9 @@ class Susceptibility(Algorithm):
 
         task, outputs, dem = job.task, job.outputs, readers.dem(job)
         grid = dem.grid
-        inventory, area, excluded = (
-            readers.inventory(job, grid),
-            readers.area(job, grid),
-            readers.excluded(job, grid),
-        )
+        inventory = readers.inventory(job, grid)
+        area = readers.area(job, grid)
+        excluded = readers.excluded(job, grid)
         layers = (
             job.rasters("FACTORS"),
             job.rasters("CATEGORICAL"),

@@ -24,7 +24,9 @@ class TrainForest(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Trains a random forest on the training rows and cross-validates it in the samples' folds. Samples with no folds get spatial ones.\n\nThe model file holds only data, and opens on any QGIS with this plugin."
+            "Trains a random forest on the training rows and cross-validates it in the samples' "
+            "folds. Samples with no folds get spatial ones.\n\nThe model file holds only data, and "
+            "opens on any QGIS with this plugin."
         )
 
     def declare(self) -> list[Any]:
@@ -83,7 +85,8 @@ class TrainForest(Algorithm):
         )
         oob_auc, errors = checks.out_of_bag_errors(fitted.forest, task.part(0.3, 0.4))
         task.info(
-            f"Out-of-bag AUC: {oob_auc:.3f}, with {fitted.forest.settings.mtry} factors tried at each split."
+            f"Out-of-bag AUC: {oob_auc:.3f}, with {fitted.forest.settings.mtry} factors tried at "
+            "each split."
         )
         validation = checks.validate(dataset, stack.grid, recipe, task.part(0.4, 0.85))
         splits = checks.repeated_splits(

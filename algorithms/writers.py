@@ -54,7 +54,8 @@ def auc_figures(job: Job, comparison: Comparison) -> dict[str, float]:
 def validation_figures(job: Job, validation: Validation) -> dict[str, float]:
     figures = auc_figures(job, validation.comparison)
     job.task.info(
-        f"In random folds, which test beside the training landslides: AUC {validation.random_auc:.3f}."
+        "In random folds, which test beside the training landslides: AUC "
+        f"{validation.random_auc:.3f}."
     )
     if not figures["AUC_LOW"] > 0.5:
         job.task.warn(

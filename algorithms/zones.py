@@ -25,7 +25,9 @@ class Zones(Algorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Cuts a susceptibility map into named zones, and counts the area and landslides in each. Landslides that the map was trained on flatter it; give later ones, if there are any, for a fair table."
+            "Cuts a susceptibility map into named zones, and counts the area and landslides in "
+            "each. Landslides that the map was trained on flatter it; give later ones, if there "
+            "are any, for a fair table."
         )
 
     def declare(self) -> list[Any]:
@@ -39,7 +41,9 @@ class Zones(Algorithm):
                 "METHOD",
                 tr("Method"),
                 tr(
-                    "'equal' cuts 0 to 1 evenly (Hokkaido), or the map's range if it goes beyond. 'manual' takes the breaks (Yunyang). 'landslides' sizes the zones by the share of landslides that they capture."
+                    "'equal' cuts 0 to 1 evenly (Hokkaido), or the map's range if it goes beyond. "
+                    "'manual' takes the breaks (Yunyang). 'landslides' sizes the zones by the "
+                    "share of landslides that they capture."
                 ),
                 names.ZONE_METHODS,
                 "natural",
@@ -51,7 +55,8 @@ class Zones(Algorithm):
                 "BREAKS",
                 tr("Breaks"),
                 tr(
-                    "Such as 0.06, 0.12, 0.21, 0.31; they override the method. For 'landslides', the percentages captured from the top: by default 50, 75, 87.5, 93.75."
+                    "Such as 0.06, 0.12, 0.21, 0.31; they override the method. For 'landslides', "
+                    "the percentages captured from the top: by default 50, 75, 87.5, 93.75."
                 ),
             ),
             *common.inventory(),
@@ -74,10 +79,8 @@ class Zones(Algorithm):
         from ..core.statistics.rules import parse_numbers
         from . import readers, writers
 
-        task, given = (
-            job.task,
-            parse_numbers(job.text("BREAKS")) if job.text("BREAKS").strip() else (),
-        )
+        task = job.task
+        given = parse_numbers(job.text("BREAKS")) if job.text("BREAKS").strip() else ()
         scores = score_map(job.raster("INPUT"), task).keep(job.scratch)
         area, landslides = readers.area(job, scores.grid), None
         ordered = sorted_scores(scores, area, task.part(0, 0.4))

@@ -1,26 +1,38 @@
 """Prediction: 4 million cells, 22 factors, 860 unbalanced trees from 7,600 rows"""
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
-from support import CORES, compare, county, harness, run, seconds
-
 from landslide_susceptibility.core.forest import voting
 from landslide_susceptibility.core.forest.binning import binned
 from landslide_susceptibility.core.forest.model_file import load_model
 from landslide_susceptibility.core.task import Task
+from sklearn.ensemble import RandomForestClassifier
+from support import CORES, compare, county, harness, run, seconds
 
 
 def main(folder):
     stack, samples, model = county(folder), folder / "samples.gpkg", folder / "forest.lsmodel"
-    few = harness.core.QgsVectorLayer(f"{folder / 'landslide_points.gpkg'}|subset=fid <= 691", "few")
+    few = harness.core.QgsVectorLayer(
+        f"{folder / 'landslide_points.gpkg'}|subset=fid <= 691", "few"
+    )
     run("samplelandslides", LANDSLIDES=few, FACTORS=[stack], TEST_SHARE=0, OUTPUT=samples)
-    run("trainforest", FACTORS=[stack], SAMPLES=samples, TREES=860, MTRY=7, BALANCED=False, MODEL=model)
+    run(
+        "trainforest",
+        FACTORS=[stack],
+        SAMPLES=samples,
+        TREES=860,
+        MTRY=7,
+        BALANCED=False,
+        MODEL=model,
+    )
     bands, rows = harness.read(stack), harness.table(samples)
     peer = RandomForestClassifier(860, max_features=7, n_jobs=CORES, random_state=0)
     peer.fit(bands[(slice(None), *harness.cells_of(stack, rows))].T, rows["label"])
     cells, forest = bands.reshape(len(bands), -1), load_model(str(model))
     nodes = sum(tree.tree_.node_count for tree in peer.estimators_)
-    print(f"{len(rows['label']):,} rows; {len(forest.node_factor):,} nodes, and {nodes:,} in scikit-learn's forest")
+    print(
+        f"{len(rows['label']):,} rows; {len(forest.node_factor):,} nodes, and {nodes:,} in "
+        "scikit-learn's forest"
+    )
     parts = np.array_split(np.ascontiguousarray(cells.T), 16)
     theirs = seconds(lambda: [peer.predict_proba(part) for part in parts])
 

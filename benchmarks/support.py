@@ -30,8 +30,15 @@ def seconds(work, repeats=1):
 
 
 def compare(what, ours, peer, theirs, target=None):
-    verdict = "" if target is None else f"  target {target:.3g}: {'met' if theirs / ours >= target else 'MISSED'}"
-    print(f"{what:<42}{ours:8.3f} s   {peer:<34}{theirs:8.3f} s  {theirs / ours:6.2f} times{verdict}", flush=True)
+    verdict = (
+        ""
+        if target is None
+        else f"  target {target:.3g}: {'met' if theirs / ours >= target else 'MISSED'}"
+    )
+    print(
+        f"{what:<42}{ours:8.3f} s   {peer:<34}{theirs:8.3f} s  {theirs / ours:6.2f} times{verdict}",
+        flush=True,
+    )
 
 
 def program(*arguments, folder=None):
@@ -39,7 +46,14 @@ def program(*arguments, folder=None):
     clean = {"PATH": os.defpath, "HOME": str(Path.home()), "LANG": "C.UTF-8"}
     is_system = not (shutil.which(str(arguments[0])) or "").startswith(sys.prefix)
     command = list(map(str, arguments))
-    return subprocess.run(command, check=True, capture_output=True, text=True, cwd=folder, env=clean if is_system else None).stdout
+    return subprocess.run(
+        command,
+        check=True,
+        capture_output=True,
+        text=True,
+        cwd=folder,
+        env=clean if is_system else None,
+    ).stdout
 
 
 def installed(name):

@@ -9,7 +9,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = "landslide_susceptibility"
-SHIPPED = ("*.py", "metadata.txt", "LICENSE", "README.md", "CHANGELOG.md", "algorithms/*.py", "core/**/*.py", "resources/**/*.*")
+SHIPPED = (
+    "*.py",
+    "metadata.txt",
+    "LICENSE",
+    "README.md",
+    "CHANGELOG.md",
+    "algorithms/*.py",
+    "core/**/*.py",
+    "resources/**/*.*",
+)
 
 
 def build(folder: Path) -> Path:

@@ -6,7 +6,6 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import harness
-
 from landslide_susceptibility.algorithms import ALGORITHMS
 
 PAGE = harness.ROOT / "docs" / "algorithms.md"
@@ -28,23 +27,41 @@ def _row(parameter):
     text = parameter.help()
     if parameter.type() == "enum":
         text += f" Choices: {', '.join(f'`{option}`' for option in parameter.options())}."
-    shown = ", ".join(default) if isinstance(default, list) else "" if default is None else str(default)
+    shown = (
+        ", ".join(default) if isinstance(default, list) else "" if default is None else str(default)
+    )
     return f"| {name} | {parameter.description()} | {shown} | {text} |"
 
 
 def _section(algorithm):
-    lines = [f"## {algorithm.name()}", "", f"**{algorithm.displayName()}.** {algorithm.shortHelpString()}"]
+    lines = [
+        f"## {algorithm.name()}",
+        "",
+        f"**{algorithm.displayName()}.** {algorithm.shortHelpString()}",
+    ]
     for title, is_output in (("Input", False), ("Output", True)):
         lines += ["", f"| {title} | Label | Default | Meaning |", "|---|---|---|---|"]
-        lines += [_row(each) for each in algorithm.parameterDefinitions() if each.isDestination() == is_output]
+        lines += [
+            _row(each)
+            for each in algorithm.parameterDefinitions()
+            if each.isDestination() == is_output
+        ]
     numbers = (each for each in algorithm.outputDefinitions() if each.type() == "outputNumber")
-    return "\n".join([*lines, *(f"| `{each.name()}` | {each.description()} | | A number. |" for each in numbers), ""])
+    return "\n".join(
+        [
+            *lines,
+            *(f"| `{each.name()}` | {each.description()} | | A number. |" for each in numbers),
+            "",
+        ]
+    )
 
 
 def page():
     algorithms = [harness.algorithm(kind().name()) for kind in ALGORITHMS]
     index = ["| Group | `landslide:` | Title |", "|---|---|---|"]
-    index += [f"| {a.group()} | [{a.name()}](#{a.name()}) | {a.displayName()} |" for a in algorithms]
+    index += [
+        f"| {a.group()} | [{a.name()}](#{a.name()}) | {a.displayName()} |" for a in algorithms
+    ]
     return "\n".join([HEAD, *index, "", *map(_section, algorithms)])
 
 

@@ -1,10 +1,9 @@
 """The chessboard test: train on the black squares of 6 x 6, score on the white ones, and swap."""
 
+import harness
 import numpy as np
 from osgeo import gdal, ogr
 from sklearn.metrics import roc_auc_score
-
-import harness
 
 REAL_AREAS = {
     "ecuador": {"DEM": "dem.tif", "LANDSLIDES": "landslides.gpkg", "AREA": "study_area.gpkg"},
@@ -32,9 +31,11 @@ class Chessboard:
         rows, columns = np.indices(self._surveyed.shape)
         self._black = (rows * 6 // len(rows) + columns * 6 // rows.shape[1]) % 2 == 0
         source = ogr.Open(str(self.inputs["LANDSLIDES"]))
-        x, y = np.array([f.GetGeometryRef().PointOnSurface().GetPoint_2D() for f in source.GetLayer(0)]).T
+        x, y = np.array(
+            [f.GetGeometryRef().PointOnSurface().GetPoint_2D() for f in source.GetLayer(0)]
+        ).T
         cells = np.array(harness.cells_of(self.inputs["DEM"], {"x": x, "y": y}))
-        self._landslides = tuple(cells[:, ((cells.T >= 0) & (cells.T < rows.shape)).all(axis=1)])
+        self._landslides = tuple(cells[:, ((cells.T >= 0) & (rows.shape > cells.T)).all(axis=1)])
         self._stable = ~_burnt(self.inputs["LANDSLIDES"], self._dem)
         self._stable[self._landslides] = False
 
@@ -44,7 +45,9 @@ class Chessboard:
         band = raster.GetRasterBand(1)
         band.WriteArray(mask.astype(np.uint8))
         target = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
-        gdal.Polygonize(band, band, target.CreateLayer("area", self._dem.GetSpatialRef(), ogr.wkbPolygon), -1)
+        gdal.Polygonize(
+            band, band, target.CreateLayer("area", self._dem.GetSpatialRef(), ogr.wkbPolygon), -1
+        )
 
     def auc(self, make_map):
         """`make_map(area)` gives a score for every cell, having learnt only inside `area`."""
@@ -54,13 +57,23 @@ class Chessboard:
             if not area.exists():
                 self._as_polygons(training & self._surveyed, area)
             scores, held_out = make_map(area), ~training & self._surveyed
-            found, others = scores[self._landslides][held_out[self._landslides]], scores[held_out & self._stable]
-            results.append(roc_auc_score(np.arange(len(found) + len(others)) < len(found), np.append(found, others)))
+            found = scores[self._landslides][held_out[self._landslides]]
+            others = scores[held_out & self._stable]
+            results.append(
+                roc_auc_score(
+                    np.arange(len(found) + len(others)) < len(found), np.append(found, others)
+                )
+            )
         return float(np.mean(results))
 
     def of_plugin(self, **settings):
         def make_map(area):
-            parameters = {**self.inputs, "AREA": area, "OUTPUT": self._folder / "map.tif", **settings}
+            parameters = {
+                **self.inputs,
+                "AREA": area,
+                "OUTPUT": self._folder / "map.tif",
+                **settings,
+            }
             return harness.read(harness.run("susceptibility", **parameters)["OUTPUT"])
 
         return self.auc(make_map)

@@ -2,9 +2,8 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
-import pytest
-
 import harness
+import pytest
 from harness import run
 
 
@@ -35,12 +34,25 @@ def demo(tmp_path_factory):
 def trained(demo, tmp_path_factory):
     """The demo area taken through the single steps, with a small forest."""
     folder, dem = tmp_path_factory.mktemp("trained"), demo / "dem.tif"
-    names = {"terrain": "terrain.tif", "roads": "roads.tif", "samples": "samples.gpkg", "model": "forest.lsmodel", "map": "map.tif"}
+    names = {
+        "terrain": "terrain.tif",
+        "roads": "roads.tif",
+        "samples": "samples.gpkg",
+        "model": "forest.lsmodel",
+        "map": "map.tif",
+    }
     paths = SimpleNamespace(**{key: folder / name for key, name in names.items()})
     run("terrainfactors", DEM=dem, INDICES=["elevation", "slope", "aspect"], OUTPUT=paths.terrain)
     run("distancefactor", INPUT=demo / "roads.gpkg", GRID=dem, OUTPUT=paths.roads)
     paths.factors = [paths.terrain, paths.roads, demo / "lithology.tif", demo / "landcover.tif"]
-    run("samplelandslides", LANDSLIDES=demo / "landslides.gpkg", FACTORS=paths.factors, OUTPUT=paths.samples)
-    paths.figures = run("trainforest", FACTORS=paths.factors, SAMPLES=paths.samples, TREES=40, MODEL=paths.model)
+    run(
+        "samplelandslides",
+        LANDSLIDES=demo / "landslides.gpkg",
+        FACTORS=paths.factors,
+        OUTPUT=paths.samples,
+    )
+    paths.figures = run(
+        "trainforest", FACTORS=paths.factors, SAMPLES=paths.samples, TREES=40, MODEL=paths.model
+    )
     run("predict", MODEL=paths.model, FACTORS=paths.factors, OUTPUT=paths.map)
     return paths

@@ -19,7 +19,9 @@ os.environ["QGIS_CUSTOM_CONFIG_PATH"] = _PROFILE.name
 
 # The checkout's folder can have any name.
 if PACKAGE not in sys.modules:
-    _spec = importlib.util.spec_from_file_location(PACKAGE, ROOT / "__init__.py", submodule_search_locations=[str(ROOT)])
+    _spec = importlib.util.spec_from_file_location(
+        PACKAGE, ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
+    )
     sys.modules[PACKAGE] = importlib.util.module_from_spec(_spec)
     _spec.loader.exec_module(sys.modules[PACKAGE])
 
@@ -67,7 +69,8 @@ def _plain(value):
 
 def run(name, feedback=None, context=None, **parameters):
     """As `processing.run` does it: check the parameters, then run."""
-    instance, parameters = algorithm(name), {key: _plain(value) for key, value in parameters.items()}
+    instance = algorithm(name)
+    parameters = {key: _plain(value) for key, value in parameters.items()}
     feedback = feedback or Feedback()
     if context is None:
         context = core.QgsProcessingContext()
@@ -76,14 +79,18 @@ def run(name, feedback=None, context=None, **parameters):
     if not accepted:
         raise core.QgsProcessingException(reason)
     result = Result(instance.run(parameters, context, feedback, {}, False)[0])
-    result.log, result.warnings, result.context = "\n".join(feedback.messages), feedback.warnings, context
+    result.log = "\n".join(feedback.messages)
+    result.warnings = feedback.warnings
+    result.context = context
     return result
 
 
 def read(path):
     """All bands as floats, with NaN for NoData; one band comes without the first axis."""
     dataset = gdal.Open(str(path))
-    values = dataset.ReadAsArray().astype(np.result_type(dataset.ReadAsArray(0, 0, 1, 1), np.float32))
+    values = dataset.ReadAsArray().astype(
+        np.result_type(dataset.ReadAsArray(0, 0, 1, 1), np.float32)
+    )
     values[values == dataset.GetRasterBand(1).GetNoDataValue()] = np.nan
     return values
 
@@ -93,11 +100,17 @@ def table(path):
     source = ogr.Open(str(path))
     layer = source.GetLayer(0)
     features = list(layer)
-    columns = {field.name: [feature.GetField(field.name) for feature in features] for field in layer.schema}
+    columns = {
+        field.name: [feature.GetField(field.name) for feature in features] for field in layer.schema
+    }
     if layer.GetGeomType() == ogr.wkbPoint:
-        columns["x"], columns["y"] = zip(*(feature.GetGeometryRef().GetPoint_2D() for feature in features))
+        columns["x"], columns["y"] = zip(
+            *(feature.GetGeometryRef().GetPoint_2D() for feature in features)
+        )
     is_real = {field.name for field in layer.schema if field.type == ogr.OFTReal}
-    return {name: np.array(cells, float if name in is_real else None) for name, cells in columns.items()}
+    return {
+        name: np.array(cells, float if name in is_real else None) for name, cells in columns.items()
+    }
 
 
 def cells_of(path, points):

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness import read, run, table
 from osgeo import gdal, gdal_array, ogr, osr
 from qgis.core import QgsProcessingException
-
-from harness import read, run, table
 
 UTM, LEFT, TOP, CELL = "EPSG:32633", 500_000.0, 5_000_000.0, 10.0
 NORTH_UP = (LEFT, CELL, 0, TOP, 0, -CELL)
@@ -39,10 +38,19 @@ def vector(name, shapes, crs=UTM, **columns):
     path = Path(name).absolute()
     source = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
     geometries = [shape and ogr.CreateGeometryFromWkt(shape) for shape in shapes]
-    layer = source.CreateLayer(path.stem, crs_of(crs), geometries[0].GetGeometryType() if shapes else ogr.wkbPoint)
-    columns = {key: cells.tolist() if isinstance(cells, np.ndarray) else cells for key, cells in columns.items()}
+    layer = source.CreateLayer(
+        path.stem, crs_of(crs), geometries[0].GetGeometryType() if shapes else ogr.wkbPoint
+    )
+    columns = {
+        key: cells.tolist() if isinstance(cells, np.ndarray) else cells
+        for key, cells in columns.items()
+    }
     for key, cells in columns.items():
-        layer.CreateField(ogr.FieldDefn(key, {str: ogr.OFTString, int: ogr.OFTInteger64, float: ogr.OFTReal}[type(cells[0])]))
+        layer.CreateField(
+            ogr.FieldDefn(
+                key, {str: ogr.OFTString, int: ogr.OFTInteger64, float: ogr.OFTReal}[type(cells[0])]
+            )
+        )
     layer.StartTransaction()
     for row, geometry in enumerate(geometries):
         feature = ogr.Feature(layer.GetLayerDefn())
@@ -75,7 +83,8 @@ def line(*cells):
 def box(row, column, height, width):
     """The outline of whole cells."""
     top, left, bottom, right = row - 0.5, column - 0.5, row + height - 0.5, column + width - 0.5
-    return f"POLYGON (({path_text((top, left), (top, right), (bottom, right), (bottom, left), (top, left))}))"
+    ring = path_text((top, left), (top, right), (bottom, right), (bottom, left), (top, left))
+    return f"POLYGON (({ring}))"
 
 
 def cells(points):
@@ -111,4 +120,8 @@ def refused(pattern, algorithm, **parameters):
     message = str(caught.value)
     assert re.search(pattern, message), message
     assert "Traceback" not in message and "\n" not in message.strip()
-    assert not [path for path in set(Path().iterdir()) - before if not path.name.endswith((".aux.xml", "-wal", "-shm"))]
+    assert not [
+        path
+        for path in set(Path().iterdir()) - before
+        if not path.name.endswith((".aux.xml", "-wal", "-shm"))
+    ]

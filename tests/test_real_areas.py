@@ -1,17 +1,16 @@
-"""Real DEMs against other programs, and real maps against the chessboard. `-s` prints the differences."""
+"""Real DEMs against other programs, and real maps against the chessboard. `-s` prints more."""
 
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from osgeo import gdal
-from scipy import ndimage
-
 from chessboard import REAL_AREAS, Chessboard
 from harness import read, run
 from landslide_susceptibility.core.names import TERRAIN_INDICES
 from layers import terrain
+from osgeo import gdal
+from scipy import ndimage
 
 PROJECTED = ["ecuador/dem.tif", "pakistan/AW3D30.tif", "dems/borneo_utm49n_90m.tif"]
 
@@ -29,18 +28,31 @@ def largest(name, dem, difference):
 def test_agrees_with_gdaldem(data, name):
     dem = data / name
     (slope, aspect, relief), inside = terrain(dem, "slope", "aspect", "relief"), interior(dem)
-    theirs = {mode: gdal.DEMProcessing("", str(dem), mode, format="MEM").ReadAsArray() for mode in ("slope", "aspect", "roughness")}
+    theirs = {
+        mode: gdal.DEMProcessing("", str(dem), mode, format="MEM").ReadAsArray()
+        for mode in ("slope", "aspect", "roughness")
+    }
     assert largest("slope", dem, (slope - theirs["slope"])[inside]) < 0.005
     assert largest("relief", dem, (relief - theirs["roughness"])[inside]) == 0
     # gdaldem adds heights up in float32, which swings the aspect of nearly level cells.
-    assert largest("aspect", dem, ((aspect - theirs["aspect"] + 180) % 360 - 180)[inside & (slope > 1)]) < 0.1
+    assert (
+        largest(
+            "aspect", dem, ((aspect - theirs["aspect"] + 180) % 360 - 180)[inside & (slope > 1)]
+        )
+        < 0.1
+    )
     assert (aspect[inside & (slope == 0)] == -1).all()
 
 
 def saga(*arguments):
     if not shutil.which("saga_cmd"):
         pytest.skip("SAGA is not installed")
-    subprocess.run([shutil.which("saga_cmd"), "ta_morphometry", *map(str, arguments)], check=True, capture_output=True, env={"HOME": "."})
+    subprocess.run(
+        [shutil.which("saga_cmd"), "ta_morphometry", *map(str, arguments)],
+        check=True,
+        capture_output=True,
+        env={"HOME": "."},
+    )
 
 
 @pytest.mark.parametrize("name", PROJECTED)
@@ -48,12 +60,26 @@ def test_agrees_with_saga(data, name):
     dem = data / name
     saga(0, "-ELEVATION", dem, "-C_GENE", "g.sdat", "-C_LONG", "l.sdat", "-C_CROS", "c.sdat")
     radii = [3.3 * gdal.Open(str(dem)).GetGeoTransform()[1] * scale for scale in (1, 2)]
-    saga(19, "-DEM", dem, "-LANDFORMS", "f.sdat", "-RADIUS_A_MAX", radii[0], "-RADIUS_B_MAX", radii[1])
+    saga(
+        19,
+        "-DEM",
+        dem,
+        "-LANDFORMS",
+        "f.sdat",
+        "-RADIUS_A_MAX",
+        radii[0],
+        "-RADIUS_B_MAX",
+        radii[1],
+    )
     names = "curvature", "profile_curvature", "plan_curvature", "landform"
-    ours, inside = terrain(dem, *names, TPI_RADIUS=radii[0], LANDFORM_RADIUS=radii[1]), interior(dem)
+    ours = terrain(dem, *names, TPI_RADIUS=radii[0], LANDFORM_RADIUS=radii[1])
+    inside = interior(dem)
     for values, label, file, scale in zip(ours, names, "glc", (100, -100, 100)):
         assert largest(label, dem, (values - scale * read(f"{file}.sdat"))[inside]) < 0.001
-    assert largest("landform, share that differs", dem, np.mean((ours[3] != read("f.sdat"))[inside])) < 0.02
+    assert (
+        largest("landform, share that differs", dem, np.mean((ours[3] != read("f.sdat"))[inside]))
+        < 0.02
+    )
 
 
 def test_every_cell_of_a_dem_in_degrees_with_voids_gets_every_factor(data):
@@ -64,7 +90,14 @@ def test_every_cell_of_a_dem_in_degrees_with_voids_gets_every_factor(data):
 @pytest.mark.parametrize("name", REAL_AREAS)
 def test_the_reported_auc_holds_on_the_chessboard(data, name, tmp_path):
     board = Chessboard(data, name, tmp_path)
-    settings = {} if name == "ecuador" else {"TREES": 60, "CATEGORICAL": [data / name / "Geology.tif", data / name / "Landcover.tif"]}
+    settings = (
+        {}
+        if name == "ecuador"
+        else {
+            "TREES": 60,
+            "CATEGORICAL": [data / name / "Geology.tif", data / name / "Landcover.tif"],
+        }
+    )
     reported = run("susceptibility", **board.inputs, **settings, OUTPUT=tmp_path / "all.tif")["AUC"]
     assert reported <= board.of_plugin(**settings) + 0.05
     assert reported > (0.773 if name == "ecuador" else 0.75)

@@ -123,8 +123,7 @@ class _Area:
         self.save(
             "lithology", shapes, lithology=names[rock], dip=dip[rock], dip_direction=direction[rock]
         )
-        result: Array = effect.astype(np.float32)[index]
-        return result
+        return effect.astype(np.float32)[index]
 
     def surface_cover(self) -> None:
         cover = self.patches(len(LAND_COVERS), 9)

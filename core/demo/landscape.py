@@ -15,18 +15,14 @@ CELL = 30.0
 
 def resized(values: Array, size: int) -> Array:
     source = gdal_array.OpenArray(np.ascontiguousarray(values, np.float32))
-    result: Array = source.ReadAsArray(
-        buf_xsize=size, buf_ysize=size, resample_alg=gdal.GRIORA_CubicSpline
-    )
-    return result
+    return source.ReadAsArray(buf_xsize=size, buf_ysize=size, resample_alg=gdal.GRIORA_CubicSpline)
 
 
-def noise(random: np.random.Generator, size: int, wavelength: float) -> Array:
+def noise(rng: np.random.Generator, size: int, wavelength: float) -> Array:
     """Smooth random values with mean 0 and deviation 1; `wavelength` is in cells."""
     nodes = int(size / wavelength) + 3
-    values = resized(random.standard_normal((nodes, nodes)), size)
-    result: Array = (values - values.mean()) / values.std()
-    return result
+    values = resized(rng.standard_normal((nodes, nodes)), size)
+    return (values - values.mean()) / values.std()
 
 
 def drainage(heights: Array, task: Task) -> Flow:
@@ -36,8 +32,7 @@ def drainage(heights: Array, task: Task) -> Flow:
 
 def receivers(flow: Flow) -> Array:
     offsets = np.array([row * len(flow.direction) + column for row, column in STEPS], np.int32)
-    result: Array = np.arange(flow.direction.size, dtype=np.int32) + offsets[flow.direction.ravel()]
-    return result
+    return np.arange(flow.direction.size, dtype=np.int32) + offsets[flow.direction.ravel()]
 
 
 def _graded(heights: Array, cell: float, hardness: Array, task: Task) -> Array:
@@ -52,8 +47,7 @@ def _graded(heights: Array, cell: float, hardness: Array, task: Task) -> Array:
         task.check()
         further = target.take(target)
         if np.array_equal(further, target):
-            result: Array = (rise + heights.take(target)).reshape(heights.shape)
-            return result
+            return (rise + heights.take(target)).reshape(heights.shape)
         rise, target = rise + rise.take(target), further
 
 
@@ -61,23 +55,22 @@ def _blurred(heights: Array) -> Array:
     return square_mean(np.pad(heights, 1, mode="reflect", reflect_type="odd"), 1)
 
 
-def terrain(random: np.random.Generator, size: int, task: Task) -> Array:
+def terrain(rng: np.random.Generator, size: int, task: Task) -> Array:
     """Heights in metres. Valleys are laid out on a coarse grid and branch as it is refined."""
     margin = max(8, size // 16)  # cut off at the end: valleys run straight into the border
     full = size + 2 * margin
     sides = sorted({-(-full // 2**level) for level in range(12) if full // 2**level >= 12})
-    hardness = np.exp(0.25 * noise(random, min(full, 512), min(full, 512) / full * 60))
+    hardness = np.exp(0.25 * noise(rng, min(full, 512), min(full, 512) / full * 60))
     heights = (
-        30 * noise(random, sides[0], 3) + np.linspace(120, 0, sides[0], dtype=np.float32)[:, None]
+        30 * noise(rng, sides[0], 3) + np.linspace(120, 0, sides[0], dtype=np.float32)[:, None]
     )
     for side in sides:
         part = task.part((side / full / 2) ** 2, (side / full) ** 2)
         cell = CELL * full / side
-        heights = resized(heights, side) + 0.05 * cell * noise(random, side, 1.5)
+        heights = resized(heights, side) + 0.05 * cell * noise(rng, side, 1.5)
         rounds = 6 if side < 400 else 2
         for index in range(rounds):
             graded = _graded(heights, cell, resized(hardness, side), part.step(index, rounds))
             heights = (heights + graded) / 2
-    heights = _blurred(heights)[margin:-margin, margin:-margin] + 0.6 * noise(random, size, 1.5)
-    result: Array = (heights - heights.min() + 140).astype(np.float32)
-    return result
+    heights = _blurred(heights)[margin:-margin, margin:-margin] + 0.6 * noise(rng, size, 1.5)
+    return (heights - heights.min() + 140).astype(np.float32)

@@ -26,8 +26,7 @@ class Scored:
 
 def outcomes(scores: Array, label: Array, cutoff: float) -> Array:
     """Index into OUTCOMES."""
-    result: Array = 2 * label + (scores >= scores.dtype.type(cutoff))
-    return result
+    return 2 * label + (scores >= scores.dtype.type(cutoff))
 
 
 class Comparison:
@@ -74,10 +73,8 @@ class Comparison:
                     "landslides": tp + fn,
                     "others": tn + fp,
                 }
-                record["auc"], (record["auc_low"], record["auc_high"]) = (
-                    estimate.auc,
-                    estimate.interval(),
-                )
+                record["auc"] = estimate.auc
+                (record["auc_low"], record["auc_high"]) = estimate.interval()
                 record["rate_auc"] = (
                     np.nan if area is None else share_below(area, scores[rows.label]).mean()
                 )

@@ -36,8 +36,8 @@ def importance(forest: Forest, repeats: int, task: Task) -> Table:
     count = forest.table.shape[1]
 
     def decreases(index: int) -> Array:
-        tree, random = forest.trees[index], np.random.default_rng([forest.settings.seed, 9, index])
-        rows = random.permutation(np.flatnonzero(forest.draws.out_of_bag(index)))
+        tree, rng = forest.trees[index], np.random.default_rng([forest.settings.seed, 9, index])
+        rows = rng.permutation(np.flatnonzero(forest.draws.out_of_bag(index)))
         if forest.settings.balanced:
             classes = rows[forest.label[rows]], rows[~forest.label[rows]]
             rows = np.concatenate(
@@ -47,7 +47,7 @@ def importance(forest: Forest, repeats: int, task: Task) -> Table:
         lost = np.zeros(count)
         if len(label):
             right = np.count_nonzero(tree.votes(table) == label)
-            orders = [random.permutation(len(label)) for _ in range(repeats)]
+            orders = [rng.permutation(len(label)) for _ in range(repeats)]
             for column in range(count):
                 intact = table[:, column].copy()
                 for order in orders:

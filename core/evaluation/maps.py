@@ -65,11 +65,12 @@ def _later_samples(
 ) -> tuple[Samples, Table]:
     """A point on each landslide with its attributes, against random cells of the surveyed area."""
     task.info(
-        f"'{features.name}' has no non-landslides, so it is compared with random cells of the area. That is a fair test only of a map that was not trained on these landslides."
+        f"'{features.name}' has no non-landslides, so it is compared with random cells of the "
+        "area. That is a fair test only of a map that was not trained on these landslides."
     )
     inventory, valid = from_features(features, stack.grid, task), stack.valid_mask(task)
     background = min(
-        _BACKGROUND_CELLS, np.count_nonzero(valid if area is None else valid & area) // 4
+        _BACKGROUND_CELLS, int(np.count_nonzero(valid if area is None else valid & area)) // 4
     )
     design = Design(
         "centre", ratio=max(background / inventory.count, 1), split="random", folds=1, seed=seed
@@ -104,7 +105,8 @@ def _subsets(
             )
     if "all" in parts:
         task.warn(
-            f"'{samples.name}' has no test rows. If a map was trained on these rows, its AUC flatters it."
+            f"'{samples.name}' has no test rows. If a map was trained on these rows, its AUC "
+            "flatters it."
         )
     return subsets
 
@@ -123,7 +125,7 @@ def evaluate_maps(
     """`features` are in the first map's CRS. Only rows that every map covers take part."""
     first_name, first = next(iter(maps.items()))
     labels = find_labels(features, task.quiet(), label_field, strict=True)
-    is_later, attributes = labels is None or 0 not in labels, {}
+    is_later, attributes = labels is None or 0 not in labels, Table()
     if is_later:
         samples, attributes = _later_samples(
             features, first, areas[first.grid], seed, task.part(0, 0.2)
@@ -135,7 +137,7 @@ def evaluate_maps(
         step = task.part(0.2, 0.9).step(index, len(maps))
         area_scores[name] = sorted_scores(stack, areas[stack.grid], step.part(0, 0.5))
         scores[name] = values_at(stack, samples.points, first.grid.crs, step.part(0.5, 1))
-    complete = ~np.isnan(list(scores.values())).any(axis=0)
+    complete = ~np.isnan(np.add.reduce(np.array(list(scores.values()))))
     report_unread(
         samples, complete, max(scores, key=lambda name: np.isnan(scores[name]).sum()), task
     )
@@ -174,7 +176,7 @@ def evaluate_maps(
 def _zones_of(
     samples: Samples, scores: Array, ordered: Array, zones: Stack | None, crs: str, task: Task
 ) -> tuple[tuple[str, ...], Array]:
-    """Zone names and each sample's index into them, -1 for none. Natural breaks unless zones are given."""
+    """Zone names, and each sample's index into them or -1. By default, natural breaks."""
     if zones is not None:
         index = np.nan_to_num(values_at(zones, samples.points, crs, task), nan=-1)
         return zones.factors[0].class_names, index.astype(np.int64)

@@ -14,7 +14,7 @@ _BLOCKS_ACROSS = 6
 
 
 class Curve(NamedTuple):
-    """Cells count as landslides at or above the threshold. The first point lies above every score."""
+    """Cells are flagged at or above the threshold. The first point lies above every score."""
 
     threshold: Array
     false_positives: Array
@@ -22,13 +22,11 @@ class Curve(NamedTuple):
 
     @property
     def fpr(self) -> Array:
-        result: Array = self.false_positives / self.false_positives[-1]
-        return result
+        return self.false_positives / self.false_positives[-1]
 
     @property
     def tpr(self) -> Array:
-        result: Array = self.true_positives / self.true_positives[-1]
-        return result
+        return self.true_positives / self.true_positives[-1]
 
     def cutoff(self, rule: str) -> float:
         gain = (

@@ -138,7 +138,8 @@ def prepare(
         )
         if folds.max() < 2:
             raise UserError(
-                f"The landslides of '{samples.name}' all lie in one spot, so a map cannot be checked on "
+                f"The landslides of '{samples.name}' all lie in one spot, so a map cannot be "
+                "checked on "
                 "other ground; if only that part was searched, give it as the surveyed area."
             )
         task.info(f"'{samples.name}' {problem}, so {folds.max()} spatial folds are made.")
@@ -146,7 +147,8 @@ def prepare(
     if not samples.buffer:
         return dataset
     task.info(
-        "The non-landslides lie beyond a buffer, so the folds are scored on cells from the whole area."
+        "The non-landslides lie beyond a buffer, so the folds are scored on cells from the whole "
+        "area."
     )
     ground = stack.valid_mask(task) if ground is None else ground
     return read_values(with_fair_checks(samples, ground, stack.grid, seed), stack, task)
@@ -181,15 +183,13 @@ def validate(
     at_random = cross_validate(rows, shuffled, recipe.scorer(), quiet.part(0.5, 1))
     if baselines:
         scores[RATIO] = cross_validate(rows, samples.fold, ratio_scorer, quiet.part(1, 1))
-        scores.update(
-            {SLOPE: v for factor, v in zip(rows.factors, rows.values.T) if factor.name == "slope"}
-        )
+        names = [factor.name for factor in rows.factors]
+        if "slope" in names:
+            scores[SLOPE] = rows.values[:, names.index("slope")]
     counted = samples.scored
-    label, places, fold = (
-        samples.label[counted],
-        splits.group_places(samples, grid)[counted],
-        samples.fold[counted],
-    )
+    label = samples.label[counted]
+    places = splits.group_places(samples, grid)[counted]
+    fold = samples.fold[counted]
     held_out = {name: values[counted] for name, values in scores.items()}
     subsets = [
         Scored(SPATIAL, held_out, label, places),
@@ -218,7 +218,7 @@ def held_out_scores(
 
 
 def repeated_splits(dataset: Dataset, recipe: Recipe, repeats: int, task: Task) -> Table:
-    """Random 70/30 splits of the training rows, as in Yunyang's Table 4, with the accuracy to beat."""
+    """Random 70/30 splits of the training rows, as in Yunyang's Table 4."""
     rows, records = dataset.take(~dataset.samples.test), []
     label = rows.samples.label
     for index in range(repeats):

@@ -61,7 +61,7 @@ class Dem:
 
 
 def heights_for(stack: Stack, dem: RasterInput | None, task: Task) -> Callable[[Array], Array]:
-    """Heights at cells of the stack, in any unit: from the DEM, or from the factor named like one."""
+    """Heights at cells of the stack, in any unit: from the DEM, or a factor named like one."""
 
     def heights(cells: Array) -> Array:
         if dem is not None:

@@ -49,7 +49,8 @@ class DensitySource:
         smallest = _MIN_RADIUS_CELLS * max(grid.typical_cell)
         if 0 < radius < smallest:
             raise UserError(
-                f"A radius of {radius:g} m is under two cells; give {np.ceil(smallest):g} m or more."
+                f"A radius of {radius:g} m is under two cells; give {np.ceil(smallest):g} m or "
+                "more."
             )
         self.radius = radius or max(default_radius(grid.in_metres(*points.T), weights), smallest)
         task.info(f"Kernel radius: {self.radius:,.0f} m.")

@@ -70,7 +70,8 @@ class DipSlopeSource:
             angle = read_source(source, window)[0]
             if (wrong := angle[(angle < 0) | (angle > highest)]).size:
                 raise UserError(
-                    f"'{source.factors[0].name}' holds {wrong[0]:g}, outside 0 to {highest} degrees; "
+                    f"'{source.factors[0].name}' holds {wrong[0]:g}, outside 0 to {highest} "
+                    "degrees; "
                     "check that dip and dip direction are not swapped."
                 )
             angles.append(angle)

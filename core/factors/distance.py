@@ -62,13 +62,17 @@ class _Segments:
         along[(np.abs(along) < np.abs(across)) & (self.length.take(chosen) > 0)] = 0
         east, north = self.east.take(chosen), self.north.take(chosen)
         towards = across * north - along * east if side == "west" else along * north + across * east
-        result: Array = towards >= 0
-        return result
+        return towards >= 0
 
 
 class DistanceSource:
     def __init__(
-        self, features: Features, grid: Grid, name: str, task: Task, positive_side: str | None = None
+        self,
+        features: Features,
+        grid: Grid,
+        name: str,
+        task: Task,
+        positive_side: str | None = None,
     ) -> None:
         self.factors = [Factor(name, CONTINUOUS, "m")]
         self._grid, self._side, self._task = grid, positive_side, task
@@ -93,7 +97,9 @@ class DistanceSource:
         return np.flatnonzero(gap <= closest + 1.5 * diagonal)
 
     def _marks(self, segments: Array, cells_apart: float) -> tuple[Array, Array]:
-        owner, share = marks_along(self._segments.length[segments], cells_apart * min(self._grid.typical_cell))
+        owner, share = marks_along(
+            self._segments.length[segments], cells_apart * min(self._grid.typical_cell)
+        )
         return segments[owner], share
 
     def _nearest_segments(self, x: Array, y: Array) -> Array:
@@ -101,18 +107,27 @@ class DistanceSource:
             if self._tree is None:
                 (owner, share), pieces = self._marks(self._candidates, _LATTICE / 4), self._segments
                 along = share * pieces.length[owner]
-                marks = pieces.x[owner] + along * pieces.east[owner], pieces.y[owner] + along * pieces.north[owner]
-                self._tree = spatial.cKDTree(np.column_stack(marks), 32, False, balanced_tree=False), owner
+                marks = (
+                    pieces.x[owner] + along * pieces.east[owner],
+                    pieces.y[owner] + along * pieces.north[owner],
+                )
+                self._tree = (
+                    spatial.cKDTree(np.column_stack(marks), 32, False, balanced_tree=False),
+                    owner,
+                )
         tree, owner = self._tree
-        nearest: Array = owner[tree.query(np.column_stack([x, y]))[1]]
-        return nearest
+        return owner[tree.query(np.column_stack([x, y]))[1]]
 
     def _seeds(self, around: Window) -> Array:
         """A segment that passes through each cell, or -1."""
         segments = self._candidates
         for first, last, span in zip(self._first, self._last, around.slices):
-            ends = (first, last) if len(segments) == len(first) else (first[segments], last[segments])
-            segments = segments[(np.maximum(*ends) > span.start - 1) & (np.minimum(*ends) < span.stop)]
+            ends = (
+                (first, last) if len(segments) == len(first) else (first[segments], last[segments])
+            )
+            segments = segments[
+                (np.maximum(*ends) > span.start - 1) & (np.minimum(*ends) < span.stop)
+            ]
         owner, share = self._marks(segments, 1)
         # Marks beyond the window land on a border, which is then cut off.
         rows, columns = (

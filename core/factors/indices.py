@@ -95,8 +95,7 @@ class Patch:
 
     @once
     def secant(self) -> Array:
-        result: Array = np.sqrt(1 + self.tangent**2)
-        return result
+        return np.sqrt(1 + self.tangent**2)
 
     @once
     def slope(self) -> Array:
@@ -141,8 +140,7 @@ class Patch:
         widths = np.stack([np.sqrt(area), dy, dx, dy, dx, *[np.hypot(dx, dy)] * 4], axis=1)
         per_cell = (area[:, None] / widths).astype(np.float32)
         row_starts = np.arange(0, per_cell.size, widths.shape[1])[:, None]
-        result: Array = upslope_cells.astype(np.float32) * per_cell.take(row_starts + direction)
-        return result
+        return upslope_cells.astype(np.float32) * per_cell.take(row_starts + direction)
 
 
 def _downhill(rise_north: Array, rise_east: Array) -> tuple[Array, Array]:
@@ -161,14 +159,12 @@ def _slope_position(patch: Patch) -> Array:
 def _landform(patch: Patch) -> Array:
     small, large = (1 + (z >= 1) - (z <= -1) for z in map(patch.standard_tpi, ("small", "large")))
     form = 3 * small + large
-    result: Array = form + ((form > 4) | ((form == 4) & (patch.slope > FLAT_SLOPE)))
-    return result
+    return form + ((form > 4) | ((form == 4) & (patch.slope > FLAT_SLOPE)))
 
 
 def _sediment_transport(patch: Patch) -> Array:
     sine = patch.tangent / patch.secant
-    result: Array = (patch.catchment_area / 22.13) ** 0.6 * (sine / 0.0896) ** 1.3
-    return result
+    return (patch.catchment_area / 22.13) ** 0.6 * (sine / 0.0896) ** 1.3
 
 
 class Index(NamedTuple):

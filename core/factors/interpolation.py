@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import interpolate, spatial
 
-from ..arrays import Array, rank_in_run
+from ..arrays import Array, marks_along, rank_in_run
 from ..errors import UserError
 from ..layers import values
 from ..layers.factor import Factor
@@ -20,6 +20,7 @@ from .stack import Source
 
 MAX_SMOOTH_POINTS = 2_000
 _MAX_CONTOUR_MARKS = 100_000
+_HULL_MARKS = 4_000
 _IDW_NEIGHBOURS = 12
 # Smooth surfaces are computed at about this many cells, and interpolated between them.
 _LATTICE_NODES = 300_000
@@ -37,8 +38,7 @@ def _inverse_distance(points: Array, levels: Array, neighbours: int = _IDW_NEIGH
         if len(points) > neighbours > 1:  # fade out the furthest, or it leaves a step as it changes
             weight = weight - weight[:, -1:] + 1e-15
         weight **= 2
-        result: Array = (weight * levels[index]).sum(axis=1) / weight.sum(axis=1)
-        return result
+        return (weight * levels[index]).sum(axis=1) / weight.sum(axis=1)
 
     return surface
 
@@ -47,28 +47,29 @@ def _smooth(points: Array, levels: Array) -> Surface:
     """Kriging with a linear variogram and, where the points span a plane, a linear trend."""
     spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     has_trend = len(points) > 3 and spread[1] > 0.05 * spread[0]
-    surface: Surface = interpolate.RBFInterpolator(
-        points, levels, kernel="linear", degree=int(has_trend)
-    )
-    return surface
+    return interpolate.RBFInterpolator(points, levels, kernel="linear", degree=int(has_trend))
 
 
-def _triangulated(points: Array, levels: Array, grid: Grid) -> Surface:
-    """A frame of extra points, each like its neighbours, carries the surface to the grid's edge."""
-    left, bottom, right, top = grid.bounds
-    corners = grid.in_metres(
-        np.array([left, left, right, right]), np.array([bottom, top, bottom, top])
-    )
-    low, high = np.vstack([corners, points]).min(axis=0), np.vstack([corners, points]).max(axis=0)
-    along = np.linspace(-0.1, 1.1, 25)
-    frame = np.array([(u, v) for u in along for v in along if {u, v} & {along[0], along[-1]}])
-    frame = low + frame * (high - low)
-    everywhere = (
-        np.vstack([points, frame]),
-        np.append(levels, _inverse_distance(points, levels)(frame)),
-    )
-    surface: Surface = interpolate.LinearNDInterpolator(*everywhere)
-    surface(frame[:1])  # builds its search tables before threads share it
+def _triangulated(points: Array, levels: Array) -> Surface:
+    """Beyond the outermost points, it keeps the level of the nearest place on their hull."""
+    try:
+        triangles = spatial.Delaunay(points)
+    except spatial.QhullError:  # all on one line
+        return _inverse_distance(points, levels)
+    inside = interpolate.LinearNDInterpolator(triangles, levels)
+    inside(points[:1])  # builds its search tables before threads share it
+    start, end = np.column_stack([points, levels])[triangles.convex_hull.T]
+    lengths = np.linalg.norm((end - start)[:, :2], axis=1)
+    edge, share = marks_along(lengths, lengths.sum() / _HULL_MARKS)
+    hull = np.vstack([start, end, start[edge] + share[:, None] * (end - start)[edge]])
+    beyond = _inverse_distance(hull[:, :2], hull[:, 2], 1)
+
+    def surface(where: Array) -> Array:
+        found = inside(where)
+        outside = np.isnan(found)
+        found[outside] = beyond(where[outside])
+        return found
+
     return surface
 
 
@@ -138,7 +139,7 @@ def field_source(
     if method == "nearest" or len(points) == 1:
         surface, step = _inverse_distance(points, levels, 1), 1
     elif method == "linear":
-        surface = _triangulated(points, levels, grid)
+        surface = _triangulated(points, levels)
     elif method == "idw":
         surface = _inverse_distance(points, levels)
     else:

@@ -124,7 +124,8 @@ class Stack:
 
     def check_coverage(self, task: Task) -> None:
         """After a whole pass: say which factor shrinks the map."""
-        *counts, anywhere, everywhere = sum(self._coverage[w] for w in self.grid.blocks()).tolist()
+        by_block = [self._coverage[window] for window in self.grid.blocks()]
+        *counts, anywhere, everywhere = np.sum(by_block, axis=0).tolist()
         if not everywhere:
             raise UserError(
                 f"No cell has a value in every factor, and '{self.names[np.argmin(counts)]}' has "
@@ -160,9 +161,9 @@ class Stack:
     def sample(
         self, count: int, task: Task, area: Array | None = None, windows: list[Window] | None = None
     ) -> Array:
-        """Valid cells as rows: all of up to `count`, else a fixed random choice and the extremes."""
+        """Valid cells as rows: all up to `count`, else a fixed random choice and the extremes."""
         cells = sum(w.height * w.width for w in windows or self.grid.blocks())
-        cells = cells if area is None else np.count_nonzero(area)
+        cells = cells if area is None else int(np.count_nonzero(area))
 
         def thin(block: Block) -> tuple[Array, Array]:
             usable = (
@@ -171,8 +172,8 @@ class Stack:
             values = block.values.reshape(len(self.factors), -1)
             if cells <= count or not usable.any():
                 return values.compress(usable, axis=1), values[:, :0]
-            random = np.random.default_rng(block.window)
-            chosen = np.sort(random.integers(usable.size, size=-(-usable.size * count // cells)))
+            rng = np.random.default_rng(block.window)
+            chosen = np.sort(rng.integers(usable.size, size=-(-usable.size * count // cells)))
             rows = values if usable.all() else (band[usable] for band in values)
             extremes = np.array([(band.min(), band.max()) for band in rows])
             return values.take(chosen[usable[chosen]], axis=1), extremes

@@ -13,8 +13,8 @@ from .windows import square, trim
 Value = TypeVar("Value")
 
 
-class once(Generic[Value]):  # noqa: N801
-    """`functools.cached_property` without the lock that, before Python 3.12, all instances share."""
+class once(Generic[Value]):
+    """`cached_property` without the lock that, before Python 3.12, all instances share."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute = compute
@@ -72,13 +72,11 @@ class Surface:
 
     @once
     def tangent(self) -> Array:
-        result: Array = np.sqrt(self.rise_east**2 + self.rise_north**2)
-        return result
+        return np.sqrt(self.rise_east**2 + self.rise_north**2)
 
     @once
     def slope(self) -> Array:
-        result: Array = np.arctan(self.tangent) * np.float32(180 / np.pi)
-        return result
+        return np.arctan(self.tangent) * np.float32(180 / np.pi)
 
     @once
     def aspect(self) -> Array:
@@ -102,8 +100,7 @@ class Surface:
 
     @once
     def curvature(self) -> Array:
-        result: Array = -200 * (self._bends[0] + self._bends[1])
-        return result
+        return -200 * (self._bends[0] + self._bends[1])
 
     @once
     def profile_and_plan(self) -> tuple[Array, Array]:

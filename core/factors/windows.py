@@ -34,8 +34,7 @@ def square_mean(values: Array, radius: int) -> Array:
     if not missing.any():
         return square(values, radius, np.add) / (2 * radius + 1) ** 2
     count = square((~missing).astype(np.float32), radius, np.add)
-    mean: Array = square(np.where(missing, 0, values), radius, np.add) / np.maximum(count, 1)
-    return mean
+    return square(np.where(missing, 0, values), radius, np.add) / np.maximum(count, 1)
 
 
 def disc(radius: float, dy: float, dx: float) -> Array:
@@ -44,8 +43,7 @@ def disc(radius: float, dy: float, dx: float) -> Array:
     rows, columns = (
         np.arange(-int(radius / size), int(radius / size) + 1) * size for size in (dy, dx)
     )
-    inside: Array = np.hypot(rows[:, None], columns) <= radius
-    return inside
+    return np.hypot(rows[:, None], columns) <= radius
 
 
 def disc_mean(values: Array, footprint: Array) -> Array:
@@ -62,5 +60,4 @@ def disc_mean(values: Array, footprint: Array) -> Array:
 
     missing = np.isnan(values)
     count = np.maximum(np.round(total(~missing)), 1) if missing.any() else footprint.sum()
-    mean: Array = total(np.where(missing, 0, values)) / count
-    return mean
+    return total(np.where(missing, 0, values)) / count

@@ -52,7 +52,7 @@ class Binning:
         return cls(factor, class_bins=tuple(bins.tolist()), unseen_bin=most_ordinary)
 
     def for_factor(self, factor: Factor) -> Binning:
-        """The same bins for another raster's classes: by label where both have labels, else by code."""
+        """The same bins for another raster's classes: by label if both have any, else by code."""
         if not factor.is_classes:
             return self
         by_label = bool(factor.labels and self.factor.labels)

@@ -47,7 +47,7 @@ def ground_of(stack: Stack, task: Task) -> Ground:
 def _is_same_area(one: Ground, other: Ground) -> bool:
     sides = np.array([one.shape, other.shape]) * [[one.cell], [other.cell]]
     apart = 111_000 * np.abs(np.subtract(one.centre, other.centre)).max()
-    return bool(apart <= 0.02 * sides.max() and np.allclose(*sides, rtol=0.02))
+    return bool(apart <= 0.02 * sides.max() and np.allclose(sides[0], sides[1], rtol=0.02))
 
 
 def check_units(model: Model, stack: Stack, task: Task) -> None:
@@ -63,15 +63,16 @@ def check_units(model: Model, stack: Stack, task: Task) -> None:
     limit = _SAME_AREA_LIMIT if _is_same_area(trained, now) else _ELSEWHERE_LIMIT
     for name in sorted(trained.sizes.keys() & now.sizes.keys()):
         before, after = np.array(trained.sizes[name]), np.array(now.sizes[name])
-        if (before > 0).all() and (after > 0).all():
-            if (after > limit * before).all() or (before > limit * after).all():
-                raise UserError(
-                    f"'{name}' seems to be in other units: its typical value is {after[0]:.4g}, "
-                    f"against {before[0]:.4g} in training; {remedy}."
-                )
+        differs = (after > limit * before).all() or (before > limit * after).all()
+        if differs and before.all() and after.all():
+            raise UserError(
+                f"'{name}' seems to be in other units: its typical value is {after[0]:.4g}, "
+                f"against {before[0]:.4g} in training; {remedy}."
+            )
     if trained.cell and not 2 / 3 < now.cell / trained.cell < 1.5:
         task.warn(
-            f"The model was trained on cells of {trained.cell:.0f} m and these are {now.cell:.0f} m; "
+            f"The model was trained on cells of {trained.cell:.0f} m and these are {now.cell:.0f} "
+            "m; "
             "terrain factors change with the cell size, so resample the DEM to match."
         )
 

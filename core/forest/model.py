@@ -30,7 +30,7 @@ class Settings:
     seed: int = DEFAULT_SEED
 
     def resolved(self, factors: int) -> Settings:
-        """Without the balanced draw, the defaults are those of Breiman's forest, as in the papers."""
+        """Without the balanced draw, the defaults give Breiman's forest, as in the papers."""
         splits = self.splits if self.splits != "auto" else "random" if self.balanced else "best"
         mtry = self.mtry or (round(factors / 2) if splits == "random" else int(factors**0.5))
         min_leaf = self.min_leaf or (2 if splits == "random" else 1)
@@ -88,5 +88,4 @@ class Model:
 
     @cached_property
     def tree_of_node(self) -> Array:
-        result: Array = np.maximum.accumulate(self.surplus)[:-1]
-        return result
+        return np.maximum.accumulate(self.surplus)[:-1]

@@ -79,10 +79,8 @@ def _listed(items: Any, kind: type, most: int) -> tuple[Any, ...]:
 def _binning(entry: dict[str, Any]) -> Binning:
     about = entry["factor"]
     name, kind, unit = _listed([about["name"], about["kind"], about["unit"]], str, 3)
-    codes, labels = (
-        _listed(about["codes"], float, MAX_CLASSES),
-        _listed(about["labels"], str, MAX_CLASSES),
-    )
+    codes = _listed(about["codes"], float, MAX_CLASSES)
+    labels = _listed(about["labels"], str, MAX_CLASSES)
     factor = Factor(name, kind, unit, codes, labels)
     edges = _listed(entry["edges"], float, BINS - 1)
     low, high = _listed([entry["low"], entry["high"]], float, 2)
@@ -135,7 +133,8 @@ def load_model(path: str) -> Model:
             _check(header["format"] == FORMAT and header["version"] >= 1)
             if header["version"] > VERSION:
                 raise UserError(
-                    f"The model '{name}' has a newer format ({header['version']}); update the plugin."
+                    f"The model '{name}' has a newer format ({header['version']}); update the "
+                    "plugin."
                 )
             factor, value = (
                 np.frombuffer(_member(archive, part, MAX_NODES), np.uint8) for part in _ARRAYS
@@ -148,6 +147,7 @@ def load_model(path: str) -> Model:
         _check_trees(model)
     except _DAMAGE as error:
         raise UserError(
-            f"The file '{name}' is not a landslide model, or is damaged; copy it again or train a new one."
+            f"The file '{name}' is not a landslide model, or is damaged; copy it again or train a "
+            "new one."
         ) from error
     return model

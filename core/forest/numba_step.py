@@ -36,7 +36,7 @@ def _step(_context: Any, rows: Any, out: Any, test: Any, left: Any, right: Any, 
 
 @intrinsic
 def _prefetch(_context: Any, rows: Any, row: Any) -> Any:
-    """The tests' rows outgrow the nearest caches, and are read in no order that hardware foresees."""
+    """The tests' rows outgrow the nearest caches, and are read in an unforeseeable order."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         byte, number = ir.IntType(8), ir.IntType(32)

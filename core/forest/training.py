@@ -25,7 +25,7 @@ _UNCHECKED = {
 
 
 class Draws:
-    """The rows of each tree. Whole landslides are drawn, so that out-of-bag ones are truly unseen."""
+    """The rows of each tree. Whole landslides are drawn, so out-of-bag ones are truly unseen."""
 
     def __init__(self, samples: Samples, settings: Settings) -> None:
         self._settings, self._group = settings, dense_codes(samples.group)
@@ -41,20 +41,18 @@ class Draws:
 
     def rows(self, tree: int) -> tuple[Array, Array]:
         """The rows of a tree, and how often each was drawn."""
-        random, shared = (
-            np.random.default_rng([self._settings.seed, 4, tree]),
-            self._bags[tree % BAGS],
-        )
+        rng = np.random.default_rng([self._settings.seed, 4, tree])
+        shared = self._bags[tree % BAGS]
         if not self._settings.balanced:
             own = self._groups[
-                random.integers(len(self._groups), size=len(self._groups) - len(shared))
+                rng.integers(len(self._groups), size=len(self._groups) - len(shared))
             ]
             times = np.bincount(np.append(shared, own), minlength=len(self._sizes))[self._group]
             return np.flatnonzero(times), times[times > 0]
         if len(shared) > MAX_DRAW:
-            shared = random.choice(shared, MAX_DRAW, replace=False)
-        point = (random.random(len(shared)) * self._sizes[shared]).astype(np.int64)
-        others = self._others[random.integers(len(self._others), size=len(shared))]
+            shared = rng.choice(shared, MAX_DRAW, replace=False)
+        point = (rng.random(len(shared)) * self._sizes[shared]).astype(np.int64)
+        others = self._others[rng.integers(len(self._others), size=len(shared))]
         drawn = np.append(self._rows_by_group[self._firsts[shared] + point], others)
         rows, times = np.unique(drawn, return_counts=True)
         return rows, times
@@ -62,8 +60,7 @@ class Draws:
     def out_of_bag(self, tree: int) -> Array:
         unseen = np.ones(len(self._sizes), bool)
         unseen[self._group[self.rows(tree)[0]]] = False
-        result: Array = unseen[self._group]
-        return result
+        return unseen[self._group]
 
 
 @dataclass(frozen=True)
@@ -72,8 +69,7 @@ class Tree:
     leaf_votes: Array
 
     def votes(self, table: Array) -> Array:
-        result: Array = self.leaf_votes.take(self.estimator.tree_.apply(table))
-        return result
+        return self.leaf_votes.take(self.estimator.tree_.apply(table))
 
 
 def batches(trees: int, rows: int) -> list[range]:
@@ -98,10 +94,7 @@ class Forest:
         table = _as_table(self.binnings, values)
 
         def count(batch: range) -> Array:
-            votes: Array = np.sum(
-                [self.trees[t].votes(table) for t in batch], axis=0, dtype=np.int32
-            )
-            return votes
+            return np.array([self.trees[t].votes(table) for t in batch]).sum(axis=0, dtype=np.int32)
 
         total: Array = np.zeros(len(table))
         for votes in task.map(count, batches(len(self.trees), len(table))):

@@ -63,8 +63,7 @@ class Voter:
                         both(differ, rows[test], rows[out])
                     else:
                         xor(both(differ, rows[test], scratch), rows[right], rows[out])
-            results: Array = memory[self._program.outputs.reshape(-1)]
-            return results
+            return memory[self._program.outputs.reshape(-1)]
 
     def votes(self, bins: Array) -> Array:
         """For bins[factor, cell], the votes for "landslide" as [bag, cell]."""

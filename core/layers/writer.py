@@ -61,7 +61,7 @@ class RasterWriter:
         with writing(self._path):
             for number, (factor, values) in enumerate(zip(self._factors, bands), 1):
                 if factor.is_classes:
-                    codes = np.array([*factor.codes, self._nodata], self._type)
+                    codes: Array = np.array([*factor.codes, self._nodata], self._type)
                     values = codes.take(np.fmin(values, len(factor.codes)).astype(np.uint8))
                 band = self._dataset.GetRasterBand(number)
                 raise_on_failure(band.WriteArray(values, window.column, window.row) == 0)

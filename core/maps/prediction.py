@@ -51,10 +51,7 @@ def uncertainty(votes: Array, model: Model) -> Array:
         noise += share * (1 - share) / (size - 1)
     noise /= BAGS
     between = (squares - total**2 / BAGS) / (BAGS - 1)
-    result: Array = np.sqrt(
-        np.maximum(between - noise, 0) / model.settings.shared_draw + noise / BAGS
-    )
-    return result
+    return np.sqrt(np.maximum(between - noise, 0) / model.settings.shared_draw + noise / BAGS)
 
 
 def predict(
@@ -110,14 +107,14 @@ def predict(
     novelty = Novelty(overall, dict(sorted(zip(model.names, shares), key=lambda pair: -pair[1])))
     _report(novelty, task)
     for binning in binnings:
-        if unseen := [
-            name for name, b in zip(binning.factor.class_names, binning.class_bins) if b < 0
-        ]:
-            if novelty.by_factor[binning.factor.name]:
-                task.warn(
-                    f"'{binning.factor.name}' has classes that no training row had ({', '.join(unseen[:8])}); "
-                    "they are scored as a class of average landslide share."
-                )
+        classes = zip(binning.factor.class_names, binning.class_bins)
+        unseen = [name for name, index in classes if index < 0]
+        if unseen and novelty.by_factor[binning.factor.name]:
+            task.warn(
+                f"'{binning.factor.name}' has classes that no training row had "
+                f"({', '.join(unseen[:8])}); "
+                "they are scored as a class of average landslide share."
+            )
     return novelty
 
 

@@ -11,10 +11,10 @@ from ..factors.stack import Block, Stack
 from ..layers.factor import Factor
 from ..layers.grid import Grid, Window
 from ..layers.vector import Features
-from ..requirements import require
-from ..samples.labels import find_labels, test_rows
 from ..layers.writer import RasterWriter
+from ..requirements import require
 from ..samples.inventory import Inventory, counted_values
+from ..samples.labels import find_labels, test_rows
 from ..statistics.ratio import RatioModel, count_cells
 from ..statistics.rules import Rules
 from ..statistics.strata import stack_strata
@@ -24,7 +24,7 @@ _BAND_NAMES = {"fr": "frequency_ratio"}
 
 
 def counted_area(landslides: Features, area: Array | None, grid: Grid, task: Task) -> Array | None:
-    """The surveyed area less any held-out regions: their landslides do not count, so nor may their cells."""
+    """Less any held-out regions: their landslides do not count, so nor may their cells."""
     if find_labels(landslides, task.quiet()) is None or not (test := test_rows(landslides)).any():
         return area
     require("scipy")
@@ -33,7 +33,9 @@ def counted_area(landslides: Features, area: Array | None, grid: Grid, task: Tas
     ground = training_ground(landslides.points(task), test, grid)
     if ground is None:
         return area
-    task.info(f"The test rows of '{landslides.name}' form regions, whose cells are not counted either.")
+    task.info(
+        f"The test rows of '{landslides.name}' form regions, whose cells are not counted either."
+    )
     return ground if area is None else ground & area
 
 

@@ -47,7 +47,7 @@ def zone_breaks(
     given: tuple[float, ...] = (),
     landslides: Array | None = None,
 ) -> Strata:
-    """`given` holds the breaks, or for the method "landslides" the percentages captured from the top."""
+    """`given` holds the breaks, or for "landslides" the percentages captured from the top."""
     steps = np.arange(1, count) / count
     if len(given) >= MAX_ZONES:
         raise UserError(f"There are {len(given)} breaks; give at most {MAX_ZONES - 1}.")
@@ -59,7 +59,8 @@ def zone_breaks(
         captured = np.array(given) / 100 if given else 1 - 0.5 ** np.arange(1, count)
         if captured[0] < 0.01 or captured[-1] >= 1:
             raise UserError(
-                "The shares of landslides must be percentages from 1 to under 100, such as 50, 75, 90."
+                "The shares of landslides must be percentages from 1 to under 100, such as 50, 75, "
+                "90."
             )
         highest_first = np.sort(landslides)[::-1]
         last_captured = highest_first[np.ceil(captured * len(landslides) - 1e-9).astype(int) - 1]
@@ -68,7 +69,8 @@ def zone_breaks(
         breaks = np.array(given)
         if breaks[0] >= ordered[-1] or breaks[-1] < ordered[0]:
             raise UserError(
-                f"No break lies within the map's values, {ordered[0]:g} to {ordered[-1]:g}; give others."
+                f"No break lies within the map's values, {ordered[0]:g} to {ordered[-1]:g}; give "
+                "others."
             )
     elif method == "manual":
         raise UserError("Manual zones need breaks; give them as in 0.06, 0.12, 0.21, 0.31.")

@@ -28,8 +28,10 @@ def forest_phrase(settings: Settings) -> str:
     draw = "as many non-landslides as landslides" if settings.balanced else "a bootstrap sample"
     splits = "random" if settings.splits == "random" else "the best"
     return (
-        f"The forest has {settings.trees} trees, each grown on {draw}, with {splits} thresholds tried on "
-        f"{settings.mtry} factors at each split and a smallest leaf of {settings.min_leaf}. The seed is {settings.seed}."
+        f"The forest has {settings.trees} trees, each grown on {draw}, with {splits} thresholds "
+        "tried on "
+        f"{settings.mtry} factors at each split and a smallest leaf of {settings.min_leaf}. The "
+        f"seed is {settings.seed}."
     )
 
 
@@ -78,7 +80,8 @@ def comparison_section(page: Page, comparison: Comparison) -> None:
             p="p|p",
         )
     page.text(
-        "Intervals and paired tests treat each of up to 36 blocks of ground as one observation, since neighbours are alike."
+        "Intervals and paired tests treat each of up to 36 blocks of ground as one observation, "
+        "since neighbours are alike."
     )
 
 
@@ -87,7 +90,8 @@ def evaluation_page(evaluation: Evaluation, cutoff_was_chosen: bool, task: Task)
     rows = _ROWS_NAMED[comparison.subsets[0].subset]
     page.lead(
         *(f"{name}: {comparison.auc_phrase(name)} on the {rows}." for name in comparison.names),
-        "The AUC is how often a landslide scores higher than a non-landslide; 0.5 is chance. It holds for "
+        "The AUC is how often a landslide scores higher than a non-landslide; 0.5 is chance. It "
+        "holds for "
         "new ground only if these rows played no part in making the map.",
     )
     page.warnings()
@@ -96,7 +100,8 @@ def evaluation_page(evaluation: Evaluation, cutoff_was_chosen: bool, task: Task)
     page.heading("At the cut-off")
     if cutoff_was_chosen:
         page.text(
-            f"Each cut-off is the best one for the {rows}, which flatters the figures below a little."
+            f"Each cut-off is the best one for the {rows}, which flatters the figures below a "
+            "little."
         )
     metrics, head = comparison.metrics(), {"map": "Map", "subset": "Rows"}
     page.table(
@@ -140,11 +145,14 @@ def training_page(
     page = Page("Random forest", task)
     page.lead(
         f"In the samples' folds: {validation.comparison.auc_phrase()}.",
-        f"Random folds give {validation.random_auc:.3f} and the out-of-bag rows {oob_auc:.3f}. Those two "
-        "test beside training landslides, so only spatial folds tell how the map does on new ground.",
+        f"Random folds give {validation.random_auc:.3f} and the out-of-bag rows {oob_auc:.3f}. "
+        "Those two "
+        "test beside training landslides, so only spatial folds tell how the map does on new "
+        "ground.",
     )
     page.text(
-        f"{forest_phrase(fitted.forest.settings)} Forests in folds have at most {FOLD_TREES} trees. Test rows took no part."
+        f"{forest_phrase(fitted.forest.settings)} Forests in folds have at most {FOLD_TREES} "
+        "trees. Test rows took no part."
     )
     page.warnings()
     page.heading("Cross-validation")
@@ -174,7 +182,8 @@ def training_page(
             test_auc="Test AUC|.3f",
         )
         page.text(
-            f"Mean test accuracy {splits['test_accuracy'].mean():.3f}; mean test AUC {splits['test_auc'].mean():.3f}."
+            f"Mean test accuracy {splits['test_accuracy'].mean():.3f}; mean test AUC "
+            f"{splits['test_auc'].mean():.3f}."
         )
     return page
 
@@ -188,7 +197,8 @@ def importance_figure(page: Page, table: Table) -> None:
         series["Held-out AUC lost without it"] = table["auc_loss"]
     page.figure(
         charts.bars(table["factor"], series),
-        "How much the forest relies on each factor. Factors that repeat one another share their importance, "
+        "How much the forest relies on each factor. Factors that repeat one another share their "
+        "importance, "
         "and Gini importance favours those with many values. None of this shows a cause.",
     )
 
@@ -200,7 +210,8 @@ def explanation_page(result: Explanation, task: Task) -> Page:
     if trials:
         enough = trials.kept["factors"][np.argmax(trials.kept["auc"] >= trials.full - 0.005)]
         lead.append(
-            f"With all factors the held-out AUC is {trials.full:.3f}; the first {enough} in order of q come within 0.005 of it."
+            f"With all factors the held-out AUC is {trials.full:.3f}; the first {enough} in order "
+            "of q come within 0.005 of it."
         )
     page.lead(*lead)
     page.warnings()
@@ -220,7 +231,8 @@ def explanation_page(result: Explanation, task: Task) -> Page:
         curve = [("", trials.kept["factors"], trials.kept["auc"])]
         page.figure(
             charts.lines([("Factors kept, highest q first", "Held-out AUC", curve)]),
-            f"Factors are ranked again in each fold, and each forest has up to {TRIAL_TREES} trees.",
+            f"Factors are ranked again in each fold, and each forest has up to {TRIAL_TREES} "
+            "trees.",
         )
         with page.folded("The figures"):
             page.table(
@@ -229,10 +241,8 @@ def explanation_page(result: Explanation, task: Task) -> Page:
     by_name = {factor.name: factor for factor in factors}
 
     def panel(axes: Any, name: str) -> None:
-        rows, limits = (
-            rows_of(dependence, dependence["factor"] == name),
-            (0, 1.05 * dependence["score"].max() + 1e-6),
-        )
+        rows = rows_of(dependence, dependence["factor"] == name)
+        limits = (0, 1.05 * dependence["score"].max() + 1e-6)
         if by_name[name].is_classes:
             charts.horizontal_bars(axes, rows["class"][:30], rows["score"][:30], longest=20)
             axes.set(xlim=limits, xlabel="mean score")
@@ -246,6 +256,7 @@ def explanation_page(result: Explanation, task: Task) -> Page:
     )
     page.figures(
         figures,
-        "The mean score when one factor is set to each value and the others stay as they are. Dots are quantiles of the samples.",
+        "The mean score when one factor is set to each value and the others stay as they are. Dots "
+        "are quantiles of the samples.",
     )
     return page

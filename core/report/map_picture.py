@@ -45,9 +45,12 @@ def map_picture(
     scores: RasterInput, dem: RasterInput, grid: Grid, zones: Strata, landslides: Array, task: Task
 ) -> bytes:
     step, quiet = max(1, -(-max(grid.shape) // _LONGEST_SIDE)), task.quiet()
-    sizes = {"cell_width": grid.cell_width * step, "cell_height": grid.cell_height * step}
     coarse = replace(
-        grid, width=max(grid.width // step, 2), height=max(grid.height // step, 2), **sizes
+        grid,
+        cell_width=grid.cell_width * step,
+        cell_height=grid.cell_height * step,
+        width=max(grid.width // step, 2),
+        height=max(grid.height // step, 2),
     )
     score = _overview(single_band(scores, quiet, coarse, SCORES), coarse, quiet.part(0, 0.5))
     heights = _overview(

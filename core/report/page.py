@@ -80,7 +80,7 @@ class Page:
         self._parts.append(f"<figure>{images}<figcaption>{escape(caption)}</figcaption></figure>")
 
     def table(self, table: Table, **columns: str) -> None:
-        """Each keyword names a column and gives "Heading" for text, or "Heading|format" for numbers."""
+        """Each keyword is a column: "Heading" for text, or "Heading|format" for numbers."""
         shown = {
             name: layout.partition("|")[::2] for name, layout in columns.items() if name in table
         }
@@ -90,7 +90,7 @@ class Page:
         )
         count = len(next(iter(table.values())))
         rows = "".join(
-            f"<tr>{''.join(_cell(table[name][row], spec) for name, (_, spec) in shown.items())}</tr>"
+            f"<tr>{''.join(_cell(table[key][row], spec) for key, (_, spec) in shown.items())}</tr>"
             for row in range(min(count, _MAX_ROWS))
         )
         self._parts.append(f'<div class="table"><table><tr>{head}</tr>{rows}</table></div>')

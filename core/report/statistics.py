@@ -35,8 +35,10 @@ def q_section(page: Page, detectors: Detectors) -> None:
             note="Note",
         )
         page.text(
-            "p is GeoDetector's noncentral test, which changes if a constant is added to the target; the "
-            "ordinary F test does not. Both assume independent rows and strata fixed in advance, so both "
+            "p is GeoDetector's noncentral test, which changes if a constant is added to the "
+            "target; the "
+            "ordinary F test does not. Both assume independent rows and strata fixed in advance, "
+            "so both "
             "are too small for neighbouring samples or optimal strata."
         )
 
@@ -71,13 +73,15 @@ def geodetector_page(
 ) -> Page:
     page, table, means = Page("GeoDetector", task), detectors.ranked(), detectors.means()
     lead = [
-        f"'{table['factor'][0]}' explains most: q = {table['q'][0]:.3f}, where chance gives {table['q_chance'][0]:.4f}."
+        f"'{table['factor'][0]}' explains most: q = {table['q'][0]:.3f}, where chance gives "
+        f"{table['q_chance'][0]:.4f}."
     ]
     if selected is not None:
         lead.append(f"Factors that pass the selection: {', '.join(selected) or 'none'}.")
     page.lead(
         *lead,
-        f"From {table['rows'].max():,} rows. With a 0/1 target, q depends on the share of landslides among them.",
+        f"From {table['rows'].max():,} rows. With a 0/1 target, q depends on the share of "
+        "landslides among them.",
     )
     page.warnings()
     page.heading("Factor detector")
@@ -101,12 +105,16 @@ def geodetector_page(
     page.heading("Risk detector")
     first = means["factor"] == means["factor"][0]
     overall = float(np.average(means["mean"][first], weights=means["n"][first]))
-    caption = "Mean of the target in each stratum; the line is the overall mean. The risk table tests each pair."
+    caption = (
+        "Mean of the target in each stratum; the line is the overall mean. "
+        "The risk table tests each pair."
+    )
     _class_panels(page, means, "stratum", "mean", overall, caption, task)
     if len(detectors.usable) > 1:
         page.heading("Ecological detector")
         page.text(
-            f"In {ecological['significant'].sum()} of {len(ecological['p'])} pairs, one factor explains more than the other (p < 0.05)."
+            f"In {ecological['significant'].sum()} of {len(ecological['p'])} pairs, one factor "
+            "explains more than the other (p < 0.05)."
         )
         with page.folded("All pairs"):
             page.table(ecological, factor1="Factor", factor2="Against", f="F|.3f", p="p|p")
@@ -116,7 +124,8 @@ def geodetector_page(
 def collinearity_section(page: Page, result: Collinearity) -> None:
     high = result.table["factor"][result.table["vif"] > HIGH_VIF]
     page.text(
-        f"These factors largely repeat others (VIF above {HIGH_VIF:.0f}): {', '.join(high)}. A forest's map "
+        f"These factors largely repeat others (VIF above {HIGH_VIF:.0f}): {', '.join(high)}. A "
+        "forest's map "
         "hardly suffers, but they share their importance, and a frequency ratio counts them twice."
         if len(high)
         else f"No factor has a variance inflation factor (VIF) above {HIGH_VIF:.0f}."
@@ -146,8 +155,10 @@ def ratio_page(table: Table, task: Task) -> Page:
     page, first = Page("Frequency ratio", task), table["factor"] == table["factor"][0]
     page.lead(
         "A ratio above 1 means that a class holds more landslides than its share of the area.",
-        f"Counted over {table['cells'][first].sum():,} cells, with {table['landslides'][first].sum():,} landslide "
-        "points or cells. The ratios describe these landslides; 'Evaluate maps' tells how well they predict others.",
+        f"Counted over {table['cells'][first].sum():,} cells, with "
+        f"{table['landslides'][first].sum():,} landslide "
+        "points or cells. The ratios describe these landslides; 'Evaluate maps' tells how well "
+        "they predict others.",
     )
     page.warnings()
     page.heading("Ratio by class")

@@ -38,23 +38,30 @@ def _trust(study: Study, novelty: Novelty) -> list[str]:
     estimate, scores = comparison.estimate(), held_out.scores[FOREST]
     captured = np.mean(scores[held_out.label] > np.quantile(scores[~held_out.label], 0.8))
     evidence = (
-        f"On ground that the model had not seen, a landslide scored higher than a place without one "
-        f"{estimate.auc:.0%} of the time, where chance gives 50%: {comparison.auc_phrase()}. The highest-scoring "
-        f"fifth of that ground held {captured:.0%} of its landslides, and {1 - captured:.0%} lay elsewhere."
+        "On ground that the model had not seen, a landslide scored higher than a place without "
+        "one "
+        f"{estimate.auc:.0%} of the time, where chance gives 50%: {comparison.auc_phrase()}. The "
+        "highest-scoring "
+        f"fifth of that ground held {captured:.0%} of its landslides, and {1 - captured:.0%} lay "
+        "elsewhere."
     )
     if SLOPE in comparison.names:
         gain, low, _, _ = estimate.against(comparison.estimate(SLOPE))
         clearly = "" if low > 0 else ", so the map is not clearly better than a slope map"
         evidence += f" Slope alone gives {estimate.auc - gain:.3f}{clearly}."
     limits = (
-        "Scores rank places; they are not probabilities, and say nothing of when a slope fails or how far "
+        "Scores rank places; they are not probabilities, and say nothing of when a slope fails or "
+        "how far "
         "debris runs. Low is not safe, and no map replaces a site investigation. "
         f"{novelty.overall:.1%} of the cells are unlike anything in training."
     )
     if study.draw.inventory.count < _FEW_LANDSLIDES:
         limits += f" With only {study.draw.inventory.count} landslides, every figure here is rough."
     if study.area is None:
-        limits += " No surveyed area was given, so the whole DEM is taken to have been searched for landslides."
+        limits += (
+            " No surveyed area was given, so the whole DEM is taken to have been searched "
+            "for landslides."
+        )
     return [verdict(estimate.auc, estimate.interval()[0]), evidence, limits]
 
 
@@ -62,22 +69,29 @@ def _methods(study: Study, zones: Strata) -> str:
     grid, design, samples = study.stack.grid, study.design, study.dataset.training().samples
     dy, dx = grid.typical_cell
     sentences = [
-        f"{len(study.stack.factors)} factors ({', '.join(study.stack.names)}) were put on a grid of "
+        f"{len(study.stack.factors)} factors ({', '.join(study.stack.names)}) were put on a grid "
+        "of "
         f"{grid.width:,} × {grid.height:,} cells of {dx:.4g} × {dy:.4g} m.",
-        f"Each of {study.draw.inventory.count:,} landslides from '{study.draw.inventory.name}' gave "
-        f"{'one point' if design.points_each == 1 else f'up to {design.points_each} points'}, placed {_POSITIONS[design.position]} where it "
-        f"covers several cells, and {np.sum(~samples.label):,} non-landslide cells were drawn at random from the surveyed area"
+        f"Each of {study.draw.inventory.count:,} landslides from '{study.draw.inventory.name}' "
+        "gave "
+        f"{'one point' if design.points_each == 1 else f'up to {design.points_each} points'}, "
+        f"placed {_POSITIONS[design.position]} where it "
+        f"covers several cells, and {np.sum(~samples.label):,} non-landslide cells were drawn at "
+        "random from the surveyed area"
         + (f", at least {design.buffer:g} m from any landslide." if design.buffer else "."),
         f"GeoDetector selected {', '.join(study.model.names)}." if study.recipe.selection else "",
         forest_phrase(study.model.settings),
         "A cell's score is the share of trees that vote for a landslide.",
-        f"The map was validated in {len(study.validation.folds['fold'])} spatial folds (k-means regions of the "
-        f"landslides), with forests of up to {FOLD_TREES} trees; bins, class order, ratios and any selection or "
+        f"The map was validated in {len(study.validation.folds['fold'])} spatial folds (k-means "
+        "regions of the "
+        f"landslides), with forests of up to {FOLD_TREES} trees; bins, class order, ratios and any "
+        "selection or "
         "tuning were refitted in each fold, and the AUC is that of the pooled held-out scores.",
         "Held-out non-landslides came from the whole surveyed area, the buffer included."
         if design.buffer
         else "",
-        f"The final forest was trained on all samples, and its map cut into zones by {zones.method} breaks.",
+        "The final forest was trained on all samples, and its map cut into zones by "
+        f"{zones.method} breaks.",
         f"Software: {versions()}.",
     ]
     return " ".join(filter(None, sentences))
@@ -117,14 +131,17 @@ def study_page(
         unseen="Held-out %|.1f",
     )
     page.text(
-        "The map was fitted to these landslides, so their share in the high zones flatters it. The last "
+        "The map was fitted to these landslides, so their share in the high zones flatters it. The "
+        "last "
         "column is the fair one: where each landslide fell when its region was held out."
     )
     page.heading("Validation")
     comparison = validation.comparison
     page.text(
-        f"Whole regions were held out in turn. On the same folds the forest gives {validation.auc:.3f} and the "
-        f"frequency ratio {comparison.estimate(RATIO).auc:.3f}. Random folds, which most papers use, give "
+        "Whole regions were held out in turn. On the same folds the forest gives "
+        f"{validation.auc:.3f} and the "
+        f"frequency ratio {comparison.estimate(RATIO).auc:.3f}. Random folds, which most papers "
+        "use, give "
         f"{validation.random_auc:.3f}: they test right beside the training landslides."
     )
     comparison_section(page, comparison)

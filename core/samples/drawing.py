@@ -44,25 +44,25 @@ class Draw:
     open_ground: Array  # surveyed cells that are neither landslide nor excluded
 
 
-def random_cells(mask: Array, count: int, random: np.random.Generator) -> Array:
+def random_cells(mask: Array, count: int, rng: np.random.Generator) -> Array:
     """Up to `count` different cells of the mask, in random order, without listing them all."""
     flat = mask.reshape(-1)
     starts = range(0, flat.size, _CHUNK)
     before = np.cumsum([0, *(np.count_nonzero(flat[start : start + _CHUNK]) for start in starts)])
-    ranks = np.sort(random.choice(before[-1], min(count, before[-1]), replace=False))
+    ranks = np.sort(rng.choice(before[-1], min(count, before[-1]), replace=False))
     parts = np.split(ranks, np.searchsorted(ranks, before[1:-1]))
     cells = [
         np.flatnonzero(flat[start : start + _CHUNK])[part - first] + start
         for start, first, part in zip(starts, before, parts)
     ]
-    return random.permutation(np.concatenate(cells))
+    return rng.permutation(np.concatenate(cells))
 
 
 def landslide_points(
     inventory: Inventory,
     design: Design,
     heights: Callable[[Array], Array],
-    random: np.random.Generator,
+    rng: np.random.Generator,
 ) -> Samples:
     """Different cells of each landslide: fewer than asked for where it is small."""
     grid, owner = inventory.grid, inventory.owner
@@ -72,7 +72,7 @@ def landslide_points(
         own_centre = own_centre | (inventory.cells == grid.cells_at(*inventory.centres.T)[owner])
     points[own_centre] = inventory.centres[owner[own_centre]]
     sizes = np.bincount(owner)
-    preference = random.random(len(owner))
+    preference = rng.random(len(owner))
     if design.position == "centre":
         preference = np.linalg.norm(points - inventory.centres[owner], axis=1)
     elif design.position == "source" and sizes.max() > 1:
@@ -89,8 +89,7 @@ def _beyond(buffer: float, inventory: Inventory) -> Callable[[Array], Array]:
 
     def is_clear(points: Array) -> Array:
         places = inventory.grid.in_metres(*points.T)
-        clear: Array = np.isinf(tree.query(places, distance_upper_bound=buffer + slack)[0])
-        return clear
+        return np.isinf(tree.query(places, distance_upper_bound=buffer + slack)[0])
 
     return is_clear
 
@@ -113,20 +112,20 @@ def _first_passing(
 def _add_non_landslides(
     landslides: Samples, inventory: Inventory, ground: Array, design: Design, task: Task
 ) -> Samples:
-    grid, random = inventory.grid, np.random.default_rng([design.seed, 1])
+    grid, rng = inventory.grid, np.random.default_rng([design.seed, 1])
     wanted = round(design.ratio * len(landslides))
     refuse_above(wanted + len(landslides), MAX_SAMPLES, "Samples", "lower the ratio")
     is_filtered = design.buffer or design.test_share
     pool_size = min(max(20 * wanted, 500_000), 2 * MAX_SAMPLES) if is_filtered else wanted
-    pool = np.column_stack(grid.centres(random_cells(ground, pool_size, random)))
+    pool = np.column_stack(grid.centres(random_cells(ground, pool_size, rng)))
     clear = [_beyond(design.buffer, inventory)] if design.buffer else []
     # Test rows ignore the buffer, which would otherwise make them easy and flatter the score.
     tests = {False: list(clear), True: list(clear) if design.buffer_test_rows else []}
-    test = splits.random_share(landslides, design.test_share, random)
+    test = splits.random_share(landslides, design.test_share, rng)
     if design.test_share and design.split == "spatial" and len(pool):
         places = splits.group_places(landslides, grid)
         others = splits.on_ground(pool[:5000], grid)
-        on_test_ground = splits.test_ground(places, others, design.test_share, random)
+        on_test_ground = splits.test_ground(places, others, design.test_share, rng)
         test = on_test_ground(places)
         tests[True].insert(0, lambda points: on_test_ground(splits.on_ground(points, grid)))
         tests[False].insert(0, lambda points: ~on_test_ground(splits.on_ground(points, grid)))
@@ -134,7 +133,7 @@ def _add_non_landslides(
     wanted_test = round(design.ratio * np.count_nonzero(test))
     for is_test, count in ((True, wanted_test), (False, wanted - wanted_test)):
         rows = _first_passing(pool, count, tests[is_test], task)
-        if len(rows) < min(count, np.count_nonzero(test == is_test)):
+        if len(rows) < min(count, int(np.count_nonzero(test == is_test))):
             raise UserError(
                 f"Only {len(rows):,} cells are left for non-landslides around '{inventory.name}'; "
                 "use a smaller buffer, exclude less, or widen the surveyed area."
@@ -163,24 +162,26 @@ def draw_samples(
         ground[mask] = False
     # A landslide that was dropped is still no place for a non-landslide.
     ground.reshape(-1)[inventory.cells[inventory.cells >= 0]] = False
-    random = np.random.default_rng([design.seed, 0])
-    samples = landslide_points(kept, design, heights, random)
+    rng = np.random.default_rng([design.seed, 0])
+    samples = landslide_points(kept, design, heights, rng)
     samples = _add_non_landslides(samples, inventory, ground, design, task)
     task.progress(0.7)
     training = samples.take(~samples.test)
     if design.split == "spatial":
-        folds = splits.spatial_folds(training, inventory.grid, design.folds, random)
+        folds = splits.spatial_folds(training, inventory.grid, design.folds, rng)
     else:
-        folds = splits.random_folds(training, design.folds, random)
+        folds = splits.random_folds(training, design.folds, rng)
     samples.fold[~samples.test] = folds
     if folds.max() < design.folds:
         task.warn(
-            f"The landslides are too few or too close for {design.folds} folds; there are {folds.max()}."
+            f"The landslides are too few or too close for {design.folds} folds; there are "
+            f"{folds.max()}."
         )
     if design.test_share and not samples.test.any():
         task.warn("The landslides are too few or too close to set any aside as test rows.")
     task.info(
-        f"Drew {samples.label.sum():,} landslide and {np.sum(~samples.label):,} non-landslide points; "
+        f"Drew {samples.label.sum():,} landslide and {np.sum(~samples.label):,} non-landslide "
+        "points; "
         f"{samples.test.sum():,} are test rows."
     )
     return Draw(samples, kept, dropped, ground)

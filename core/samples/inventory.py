@@ -47,8 +47,7 @@ class Inventory:
         if by == "landslides":
             offsets = np.column_stack(self.grid.centres(self.cells)) - self.centres[self.owner]
             order = np.lexsort((np.linalg.norm(offsets, axis=1), self.owner))
-            central: Array = self.cells[order[run_starts(self.owner[order])]]
-            return central
+            return self.cells[order[run_starts(self.owner[order])]]
         is_point = self.at_centre[self.owner] & (self.areas[self.owner] == 0)
         return np.concatenate([self.cells[is_point], distinct(self.cells[~is_point])])
 
@@ -191,7 +190,8 @@ def usable(
         raise UserError(
             f"No landslide of '{inventory.name}' is left ({reasons}); check the layers."
         )
-    summary = f"{left.count:,} of {inventory.count + inventory.duplicates:,} landslides in '{inventory.name}' are used"
+    given = inventory.count + inventory.duplicates
+    summary = f"{left.count:,} of {given:,} landslides in '{inventory.name}' are used"
     say = task.warn if left.count < inventory.count / 2 else task.info
     say(f"{summary}; dropped: {reasons}." if dropped else f"{summary}.")
     return left, dropped
@@ -204,5 +204,4 @@ def counted_values(
     values = stack.at(inventory.cells, task)
     kept, _ = usable(inventory, ~np.isnan(values).any(axis=1), area, task)
     order = np.argsort(inventory.cells)
-    result: Array = values[order[np.searchsorted(inventory.cells[order], kept.counted_cells(by))]]
-    return result
+    return values[order[np.searchsorted(inventory.cells[order], kept.counted_cells(by))]]

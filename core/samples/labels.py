@@ -69,5 +69,4 @@ def test_rows(features: Features) -> Array:
             raise UserError(
                 f"In the field 'subset' of '{features.name}', '{name}' must be train or test."
             )
-    result: Array = np.array([*(_SUBSETS[name.lower()] for name in names), False])[index]
-    return result
+    return np.array([*(_SUBSETS[name.lower()] for name in names), False])[index]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -59,9 +60,10 @@ class Samples:
 
     def joined(self, other: Samples) -> Samples:
         other = replace(other, group=other.group + self.group.max() + 1)
-        return replace(
-            self, **{n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _PER_ROW}
-        )
+        both: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _PER_ROW
+        }
+        return replace(self, **both)
 
     def columns(self) -> Table:
         table = {
@@ -82,7 +84,8 @@ def read_samples(features: Features, task: Task, label_field: str = "") -> Sampl
         )
     blank = [None] * len(features)
     test, group = test_rows(features), values.classes(column(features, "group") or blank)[0]
-    fold = values.classes(np.where(test, None, np.array(column(features, "fold") or blank, object)).tolist())[0]
+    folds = zip(column(features, "fold") or blank, test.tolist())
+    fold = values.classes([None if is_test else number for number, is_test in folds])[0]
     samples = Samples.of(features.name, features.points(task), labels == 1, group)
     buffers = values.numbers_if_numeric(column(features, "buffer") or [0], f"'{features.name}'")
     buffer = 0.0 if buffers is None else float(np.nan_to_num(buffers).max())
@@ -122,11 +125,13 @@ class Dataset:
 def report_unread(samples: Samples, complete: Array, culprit: str, task: Task) -> None:
     if not complete.any():
         raise UserError(
-            f"No point of '{samples.name}' has a value in '{culprit}'; check the CRS of both layers."
+            f"No point of '{samples.name}' has a value in '{culprit}'; check the CRS of both "
+            "layers."
         )
     if not complete.all():
         task.warn(
-            f"{np.count_nonzero(~complete):,} of {len(samples):,} points of '{samples.name}' are off "
+            f"{np.count_nonzero(~complete):,} of {len(samples):,} points of '{samples.name}' are "
+            "off "
             f"the grid or on NoData, most often in '{culprit}', and are left out."
         )
 

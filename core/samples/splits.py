@@ -34,19 +34,18 @@ def group_places(samples: Samples, grid: Grid) -> Array:
 
 
 def nearest(centres: Array, places: Array) -> Array:
-    index: Array = spatial.cKDTree(centres).query(places)[1]
-    return index
+    return spatial.cKDTree(centres).query(places)[1]
 
 
-def _k_means(places: Array, count: int, random: np.random.Generator) -> Array:
+def _k_means(places: Array, count: int, rng: np.random.Generator) -> Array:
     """The best of a few k-means++ runs. Our own, so that a seed means the same on any version."""
     best, least = places[:count], np.inf
     for _ in range(5):
-        centres = places[random.integers(len(places), size=1)]
+        centres = places[rng.integers(len(places), size=1)]
         while len(centres) < count:
             chance = np.cumsum(spatial.distance.cdist(places, centres, "sqeuclidean").min(axis=1))
             centres = np.vstack(
-                [centres, places[np.searchsorted(chance, random.random() * chance[-1])]]
+                [centres, places[np.searchsorted(chance, rng.random() * chance[-1])]]
             )
         for _ in range(20):
             squared = spatial.distance.cdist(places, centres, "sqeuclidean")
@@ -59,7 +58,7 @@ def _k_means(places: Array, count: int, random: np.random.Generator) -> Array:
     return best
 
 
-def regions(landslides: Array, others: Array, most: int, random: np.random.Generator) -> Array:
+def regions(landslides: Array, others: Array, most: int, rng: np.random.Generator) -> Array:
     """Centres of up to `most` regions that each hold both classes.
 
     Regions form around the landslides, so their borders run between clusters and not through them.
@@ -70,7 +69,7 @@ def regions(landslides: Array, others: Array, most: int, random: np.random.Gener
     spread = np.linalg.det(np.cov(others.T)) if len(others) > 2 else 0.0
     side = np.sqrt(12 * np.sqrt(max(spread, 0)))
     for count in range(min(most, len(places)), 1, -1):
-        centres = _k_means(places, count, random)
+        centres = _k_means(places, count, rng)
         apart = spatial.distance.pdist(centres).min() >= _LEAST_SEPARATION * side / np.sqrt(
             max(count / 10, 1)
         )
@@ -82,12 +81,12 @@ def regions(landslides: Array, others: Array, most: int, random: np.random.Gener
 
 
 def test_ground(
-    landslides: Array, others: Array, share: float, random: np.random.Generator
+    landslides: Array, others: Array, share: float, rng: np.random.Generator
 ) -> Callable[[Array], Array]:
     """Whole regions that hold about `share` of the landslides, as a test for any place."""
-    centres = regions(landslides, others, _TEST_REGIONS, random)
+    centres = regions(landslides, others, _TEST_REGIONS, rng)
     counts = np.bincount(nearest(centres, landslides), minlength=len(centres))
-    choices = random.random((300, len(centres))) < share
+    choices = rng.random((300, len(centres))) < share
     choices = choices[choices.any(axis=1) & ~choices.all(axis=1)]
     chosen = np.zeros(len(centres), bool)
     if len(choices):
@@ -96,10 +95,12 @@ def test_ground(
 
 
 def training_ground(points: Array, test: Array, grid: Grid) -> Array | None:
-    """The cells outside the held-out regions; None if the test rows are mixed in with the others."""
+    """The cells outside the held-out regions; None if the test rows are mixed with the others."""
     places = on_ground(points, grid)
     tree = spatial.cKDTree(places)
-    if test.all() or test[tree.query(places[test], 2)[1][:, 1]].mean() < 1 - 0.2 * (1 - test.mean()):
+    if test.all() or test[tree.query(places[test], 2)[1][:, 1]].mean() < 1 - 0.2 * (
+        1 - test.mean()
+    ):
         return None
     step = int(np.ceil(np.sqrt(grid.size / 200_000)))
     rows, columns = np.mgrid[: grid.height : step, : grid.width : step] + (step - 1) / 2
@@ -111,30 +112,26 @@ def training_ground(points: Array, test: Array, grid: Grid) -> Array | None:
     return ground
 
 
-def _shuffled_rank(samples: Samples, random: np.random.Generator) -> tuple[Array, Array]:
+def _shuffled_rank(samples: Samples, rng: np.random.Generator) -> tuple[Array, Array]:
     """Each group's place in a random order of its class, and the number of groups in that class."""
     rank, size = np.zeros((2, len(samples)), np.int64)
     for rows in (samples.label, ~samples.label):
         groups = dense_codes(samples.group[rows])
         size[rows] = count = groups.max(initial=-1) + 1
-        rank[rows] = random.permutation(count)[groups]
+        rank[rows] = rng.permutation(count)[groups]
     return rank, size
 
 
-def random_share(samples: Samples, share: float, random: np.random.Generator) -> Array:
-    rank, size = _shuffled_rank(samples, random)
-    chosen: Array = rank < np.minimum(np.round(share * size), size - 1)
-    return chosen
+def random_share(samples: Samples, share: float, rng: np.random.Generator) -> Array:
+    rank, size = _shuffled_rank(samples, rng)
+    return rank < np.minimum(np.round(share * size), size - 1)
 
 
-def random_folds(samples: Samples, count: int, random: np.random.Generator) -> Array:
-    rank, size = _shuffled_rank(samples, random)
-    folds: Array = rank % min(count, size.min()) + 1
-    return folds
+def random_folds(samples: Samples, count: int, rng: np.random.Generator) -> Array:
+    rank, size = _shuffled_rank(samples, rng)
+    return rank % min(count, size.min()) + 1
 
 
-def spatial_folds(samples: Samples, grid: Grid, count: int, random: np.random.Generator) -> Array:
+def spatial_folds(samples: Samples, grid: Grid, count: int, rng: np.random.Generator) -> Array:
     places = group_places(samples, grid)
-    return (
-        nearest(regions(places[samples.label], places[~samples.label], count, random), places) + 1
-    )
+    return nearest(regions(places[samples.label], places[~samples.label], count, rng), places) + 1

@@ -66,8 +66,7 @@ def quantiles(ordered: Array, shares: Array) -> Array:
     position = shares * (len(ordered) - 1)
     below = np.floor(position + 1e-9).astype(np.int64)
     rise = ordered.take(below + 1, mode="clip") - ordered[below]
-    result: Array = ordered[below] + rise * np.maximum(position - below, 0)
-    return result
+    return ordered[below] + rise * np.maximum(position - below, 0)
 
 
 def data_breaks(ordered: Array, method: str, classes: int) -> Array:

@@ -26,7 +26,7 @@ class Collinearity(NamedTuple):
 
 
 def collinearity(factors: list[Factor], values: Array) -> Collinearity:
-    """Class codes and compass directions have no linear order, so they are listed without figures."""
+    """Class codes and compass directions have no linear order, so they get no figures."""
     varies = np.ptp(values, axis=0) > 0
     used = [i for i, factor in enumerate(factors) if factor.kind == CONTINUOUS and varies[i]]
     if len(values) <= len(used) + 1:

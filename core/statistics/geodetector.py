@@ -134,10 +134,8 @@ def interaction_type(q1: float, q2: float, q: float) -> str:
 def _welch(summary: _Summary) -> Table:
     first, second = np.triu_indices(summary.strata if summary.strata <= MAX_RISK_STRATA else 0, 1)
     error, counts = summary.variances / summary.counts, summary.counts
-    difference, combined = (
-        summary.means[first] - summary.means[second],
-        error[first] + error[second],
-    )
+    difference = summary.means[first] - summary.means[second]
+    combined = error[first] + error[second]
     t = share(difference, np.sqrt(combined))
     parts = error**2 / np.maximum(counts - 1, 1)
     freedom = share(combined**2, parts[first] + parts[second])

@@ -28,8 +28,7 @@ def _log_ratio(found: Array, expected: Array) -> Array:
     """ln(found / expected). Where either is 0, half a landslide is added to both: the result is
     then finite, and near 0 for a class too small to tell."""
     half = np.where((found <= 0) | (expected <= 0), 0.5, 0)
-    result: Array = np.log((found + half) / (expected + half))
-    return result
+    return np.log((found + half) / (expected + half))
 
 
 def class_table(name: str, labels: Sequence[str], cells: Array, landslides: Array) -> Table:
@@ -62,9 +61,8 @@ def _count(strata: Strata, classes: Array) -> Array:
     size = len(strata.labels)
     if size > 12:
         return np.bincount(classes.ravel(), minlength=size)
-    return np.array(
-        [np.count_nonzero(classes == index) for index in range(size)]
-    )  # several times faster
+    # For few classes this is several times faster.
+    return np.array([np.count_nonzero(classes == index) for index in range(size)])
 
 
 def count_cells(stack: Stack, strata: list[Strata], area: Array | None, task: Task) -> list[Array]:

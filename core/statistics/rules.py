@@ -107,7 +107,8 @@ class Rules:
         rule = self.by_name.get(name) or next(alike, None) or self.by_name.get("")
         if rule is None and self.method in ("manual", "interval"):
             raise UserError(
-                f"'{name}' has no breaks; add a line such as '{name}: 5, 10, 15' or '{name}: every 200'."
+                f"'{name}' has no breaks; add a line such as '{name}: 5, 10, 15' or '{name}: every "
+                "200'."
             )
         return rule
 

@@ -57,7 +57,8 @@ def _optimal(name: str, values: Array, target: Array, most: int) -> tuple[Strata
     order = np.argsort(values)
     ordered, centred = values[order], Target(target[order])
     running = np.append(0, np.cumsum(centred.centred))
-    rows, all_breaks = [], []
+    rows: list[list[Any]] = []
+    all_breaks = []
     for method, classes, exact in _candidate_breaks(ordered.astype(float), most):
         breaks = distinct(exact.astype(values.dtype))
         bounds = np.array([0, *np.searchsorted(ordered, breaks, "right"), len(ordered)])
@@ -86,7 +87,7 @@ def _stratify(
         problem = f"{kinds:,} different values in {count:,} rows: an ID, not a factor"
     if problem:
         return Stratified(factor.name, np.empty(0), (), problem=problem), []
-    present, rows = values[known], []
+    present, rows = values[known], list[list[Any]]()
     if rules.method == "optimal" and fixed_strata(factor, present, rules) is None:
         strata, rows = _optimal(factor.name, present, target[known], rules.classes)
     else:
@@ -190,7 +191,7 @@ class Selection:
     top: int = 0
 
     def passing(self, detectors: Detectors) -> list[str]:
-        """Highest q first. Picking the best of many strata flatters p, so it is multiplied by their number."""
+        """Highest q first. The best of many strata flatters p, so p is multiplied by the tries."""
         count = len(detectors.usable)
         q, p = (detectors.factors[name][:count] for name in ("q", "p_anova"))
         p = np.minimum(p * [factor.tries for factor in detectors.usable], 1)
@@ -203,7 +204,8 @@ class Selection:
         names = self.passing(detectors)
         if not names:
             raise UserError(
-                f"No factor passes the selection (the highest q is {np.nanmax(detectors.factors['q']):.3f}); "
+                "No factor passes the selection (the highest q is "
+                f"{np.nanmax(detectors.factors['q']):.3f}); "
                 "lower the minimum q or allow a higher p."
             )
         return names

@@ -48,7 +48,7 @@ def interval_labels(breaks: Sequence[float]) -> tuple[str, ...]:
 def from_breaks(
     breaks: Sequence[float] | Array, method: str, precision: type = np.float32
 ) -> Strata:
-    """Breaks are rounded as the values were, so that a value on a break falls in the lower class."""
+    """Breaks are rounded as the values were, so a value on a break falls in the lower class."""
     edges: Array = np.array(breaks, precision)
     as_typed = tuple(float(str(edge)) for edge in edges)
     return Strata(interval_labels(as_typed), Digitizer(edges), method, as_typed)

@@ -2,10 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from osgeo import gdal
-
 from harness import cells_of, read, run, table
 from layers import box, hills, mapped, point, raster, refused, tabled, vector
+from osgeo import gdal
 
 
 def write_csv(**columns):
@@ -17,60 +16,132 @@ def write_csv(**columns):
 def test_geodetector_finds_the_planted_drivers_and_feeds_the_forest(demo, trained, tmp_path):
     grid = {"GRID": demo / "dem.tif"}
     decoys = [
-        run("densityfactor", INPUT=demo / "poi.gpkg", OUTPUT=tmp_path / "poi.tif", **grid)["OUTPUT"],
-        run("interpolatedfactor", INPUT=demo / "rain_gauges.gpkg", FIELD="rainfall", OUTPUT=tmp_path / "rain.tif", **grid)["OUTPUT"],
-        run("ndvifactor", RED=demo / "red.tif", NIR=demo / "nir.tif", OUTPUT=tmp_path / "ndvi.tif")["OUTPUT"],
+        run("densityfactor", INPUT=demo / "poi.gpkg", OUTPUT=tmp_path / "poi.tif", **grid)[
+            "OUTPUT"
+        ],
+        run(
+            "interpolatedfactor",
+            INPUT=demo / "rain_gauges.gpkg",
+            FIELD="rainfall",
+            OUTPUT=tmp_path / "rain.tif",
+            **grid,
+        )["OUTPUT"],
+        run("ndvifactor", RED=demo / "red.tif", NIR=demo / "nir.tif", OUTPUT=tmp_path / "ndvi.tif")[
+            "OUTPUT"
+        ],
     ]
     inputs = {"FACTORS": [*trained.factors, *decoys], "SAMPLES": trained.samples}
-    found = tabled("geodetector", TOP=3, SELECTED=tmp_path / "kept.tif", REPORT=tmp_path / "q.html", **inputs)
+    found = tabled(
+        "geodetector", TOP=3, SELECTED=tmp_path / "kept.tif", REPORT=tmp_path / "q.html", **inputs
+    )
     assert set(found["factor"][:3]) == {"slope", "lithology", "distance_roads"}
-    assert np.array_equal(read("kept.tif")[found["factor"].tolist().index("slope")], read(trained.terrain)[1])
-    assert run("trainforest", FACTORS=["kept.tif"], SAMPLES=trained.samples, TREES=30, MODEL=tmp_path / "m")["AUC"] > 0.75
+    assert np.array_equal(
+        read("kept.tif")[found["factor"].tolist().index("slope")], read(trained.terrain)[1]
+    )
+    assert (
+        run(
+            "trainforest",
+            FACTORS=["kept.tif"],
+            SAMPLES=trained.samples,
+            TREES=30,
+            MODEL=tmp_path / "m",
+        )["AUC"]
+        > 0.75
+    )
     assert "landcover" not in run("geodetector", OUTPUT="memory:", **inputs).log.split("pass:")[1]
     refused("No factor passes", "geodetector", MIN_Q=0.9, SELECTED=tmp_path / "none.tif", **inputs)
 
 
 def test_test_rows_take_no_part(trained, tmp_path):
     gdal.VectorTranslate("flipped.gpkg", str(trained.samples))
-    gdal.OpenEx("flipped.gpkg", gdal.OF_UPDATE).ExecuteSQL("UPDATE samples SET label = 1 - label WHERE subset = 'test'")
+    gdal.OpenEx("flipped.gpkg", gdal.OF_UPDATE).ExecuteSQL(
+        "UPDATE samples SET label = 1 - label WHERE subset = 'test'"
+    )
     results = []
     for samples in (trained.samples, tmp_path / "flipped.gpkg"):
         inputs = {"FACTORS": trained.factors, "SAMPLES": samples}
         run("trainforest", TREES=5, MODEL=tmp_path / "m", **inputs)
         ratios = mapped("frequencyratio", FACTORS=trained.factors, LANDSLIDES=samples)
-        results.append((tabled("geodetector", **inputs)["q"].tolist(), Path("m").read_bytes(), ratios.tobytes()))
+        results.append(
+            (
+                tabled("geodetector", **inputs)["q"].tolist(),
+                Path("m").read_bytes(),
+                ratios.tobytes(),
+            )
+        )
     assert results[0] == results[1]
 
 
 def test_one_bad_field_does_not_lose_the_others(tmp_path):
     y, half = np.arange(40) % 2, np.arange(40) // 20
-    fields = {"same": [7] * 40, "id": [f"site{i}" for i in range(40)], "gaps": ["NA", "", *y[2:]], "none": [""] * 40, "single": ["a", *"b" * 39], "half": half}
+    fields = {
+        "same": [7] * 40,
+        "id": [f"site{i}" for i in range(40)],
+        "gaps": ["NA", "", *y[2:]],
+        "none": [""] * 40,
+        "single": ["a", *"b" * 39],
+        "half": half,
+    }
     path = write_csv(y=np.where(y, "Yes", "no"), **fields)
     outputs = {name: tmp_path / f"{name}.csv" for name in ("INTERACTIONS", "RISK", "ECOLOGICAL")}
-    found = tabled("geodetectortable", INPUT=path, TARGET="y", FIELDS=list(fields), REPORT=tmp_path / "r.html", **outputs)
+    found = tabled(
+        "geodetectortable",
+        INPUT=path,
+        TARGET="y",
+        FIELDS=list(fields),
+        REPORT=tmp_path / "r.html",
+        **outputs,
+    )
     q, note, rows = (dict(zip(found["factor"], found[column])) for column in ("q", "note", "rows"))
-    assert (q["gaps"], rows["gaps"], q["half"], q["same"], note["same"]) == (1, 38, 0, 0, "constant")
+    assert (q["gaps"], rows["gaps"], q["half"], q["same"], note["same"]) == (
+        1,
+        38,
+        0,
+        0,
+        "constant",
+    )
     assert q["single"] == pytest.approx(1 / 39) and note["single"] == "strata of one row: 1"
     assert np.isnan([q["id"], q["none"]]).all() and "an ID" in note["id"]
     assert len(table(outputs["INTERACTIONS"])["q"]) == 6
-    refused("only one value in the target 'same'", "geodetectortable", INPUT=path, TARGET="same", FIELDS=["half"])
+    refused(
+        "only one value in the target 'same'",
+        "geodetectortable",
+        INPUT=path,
+        TARGET="same",
+        FIELDS=["half"],
+    )
     refused("'site0' is not a number", "geodetectortable", INPUT=path, TARGET="id", FIELDS=["half"])
 
 
 def test_optimal_strata_find_a_step_and_list_every_candidate(tmp_path):
     x = np.linspace(0, 1, 300)
-    path = write_csv(x=x, y=np.digitize(x, [1 / 3, 2 / 3]) % 2 + np.random.default_rng(0).normal(0, 0.01, 300))
-    found = tabled("geodetectortable", INPUT=path, TARGET="y", FIELDS=["x"], CANDIDATES=tmp_path / "all.gpkg")
+    path = write_csv(
+        x=x, y=np.digitize(x, [1 / 3, 2 / 3]) % 2 + np.random.default_rng(0).normal(0, 0.01, 300)
+    )
+    found = tabled(
+        "geodetectortable", INPUT=path, TARGET="y", FIELDS=["x"], CANDIDATES=tmp_path / "all.gpkg"
+    )
     tried = table("all.gpkg")
     assert len(tried["q"]) == 32 and found["q"][0] > 0.999 and found["strata"][0] % 3 == 0
     assert tried["q_adjusted"][tried["chosen"] == 1] == pytest.approx(tried["q_adjusted"].max())
-    assert tabled("geodetectortable", INPUT=path, TARGET="y", FIELDS=["x"], BREAKS="x: 0.5")["q"][0] < 0.001
+    assert (
+        tabled("geodetectortable", INPUT=path, TARGET="y", FIELDS=["x"], BREAKS="x: 0.5")["q"][0]
+        < 0.001
+    )
 
 
 def test_collinearity_against_least_squares(demo, trained, tmp_path):
     names = ["slope", "relief", "roughness", "elevation"]
-    stack = run("terrainfactors", DEM=demo / "dem.tif", INDICES=names, OUTPUT=tmp_path / "t.tif")["OUTPUT"]
-    found = tabled("collinearity", FACTORS=[stack, demo / "lithology.tif"], SAMPLES=trained.samples, CORRELATION=tmp_path / "r.gpkg", REPORT=tmp_path / "r.html")
+    stack = run("terrainfactors", DEM=demo / "dem.tif", INDICES=names, OUTPUT=tmp_path / "t.tif")[
+        "OUTPUT"
+    ]
+    found = tabled(
+        "collinearity",
+        FACTORS=[stack, demo / "lithology.tif"],
+        SAMPLES=trained.samples,
+        CORRELATION=tmp_path / "r.gpkg",
+        REPORT=tmp_path / "r.html",
+    )
     rows = table(trained.samples)
     values = read(stack)[(slice(None), *cells_of(stack, rows))][:, rows["subset"] == "train"]
     assert found["vif"][:4] == pytest.approx(np.diag(np.linalg.inv(np.corrcoef(values))), rel=1e-6)
@@ -80,9 +151,12 @@ def test_collinearity_against_least_squares(demo, trained, tmp_path):
 
 @pytest.fixture
 def stripes():
-    """Class 1 has a quarter of the valid cells and class 2 the rest; a second factor is void below."""
+    """Class 1 has a quarter of the valid cells and class 2 the rest; another factor is void below."""
     rock = np.where(np.indices((50, 40))[1] < 10, 1, 2).astype(np.uint8)
-    return [raster("rock.tif", rock), raster("void.tif", np.where(np.indices((50, 40))[0] < 40, 1.5, np.nan))]
+    return [
+        raster("rock.tif", rock),
+        raster("void.tif", np.where(np.indices((50, 40))[0] < 40, 1.5, np.nan)),
+    ]
 
 
 def test_frequency_ratio_by_hand_from_every_kind_of_inventory(stripes, tmp_path):
@@ -91,26 +165,55 @@ def test_frequency_ratio_by_hand_from_every_kind_of_inventory(stripes, tmp_path)
     marked[tuple(np.array(spots).T)] = 1
     inventories = [
         {"LANDSLIDES": vector("points.gpkg", [point(*spot) for spot in spots])},
-        {"LANDSLIDES": vector("areas.gpkg", [box(1, 1, 1, 3), box(1, 2, 1, 2), box(5.1, 20.1, 0.2, 0.2), box(45, 5, 1, 1)])},
-        {"LANDSLIDES": vector("samples.gpkg", [point(*spot) for spot in (*spots, (9, 9))], label=[1] * 5 + [0])},
+        {
+            "LANDSLIDES": vector(
+                "areas.gpkg",
+                [box(1, 1, 1, 3), box(1, 2, 1, 2), box(5.1, 20.1, 0.2, 0.2), box(45, 5, 1, 1)],
+            )
+        },
+        {
+            "LANDSLIDES": vector(
+                "samples.gpkg", [point(*spot) for spot in (*spots, (9, 9))], label=[1] * 5 + [0]
+            )
+        },
         {"LANDSLIDE_RASTER": raster("marked.tif", marked)},
     ]
     for inventory in inventories:
-        index = mapped("frequencyratio", FACTORS=stripes, TABLE=tmp_path / "t.gpkg", REPORT=tmp_path / "r.html", **inventory)
+        index = mapped(
+            "frequencyratio",
+            FACTORS=stripes,
+            TABLE=tmp_path / "t.gpkg",
+            REPORT=tmp_path / "r.html",
+            **inventory,
+        )
         found = table("t.gpkg")
-        assert (found["cells"].tolist(), found["landslides"].tolist()) == ([400, 1200, 1600], [3, 1, 4])
+        assert (found["cells"].tolist(), found["landslides"].tolist()) == (
+            [400, 1200, 1600],
+            [3, 1, 4],
+        )
         assert found["fr"] == pytest.approx([3, 1 / 3, 1])
         assert index[0, [0, 39]] == pytest.approx([4, 4 / 3]) and np.isnan(index[40:]).all()
-    assert mapped("frequencyratio", FACTORS=stripes, INDEX="information_value", **inventory)[0, 0] == pytest.approx(np.log(3))
-    inside = mapped("frequencyratio", FACTORS=stripes, AREA=vector("area.gpkg", [box(0, 0, 10, 30)]), **inventory)
+    assert mapped("frequencyratio", FACTORS=stripes, INDEX="information_value", **inventory)[
+        0, 0
+    ] == pytest.approx(np.log(3))
+    inside = mapped(
+        "frequencyratio",
+        FACTORS=stripes,
+        AREA=vector("area.gpkg", [box(0, 0, 10, 30)]),
+        **inventory,
+    )
     assert inside[30, [0, 39]] == pytest.approx([1 + 0.75 * 3, 1 + 0.25 * 1.5])
 
 
 def test_held_out_regions_do_not_dilute_the_ratios(stripes, tmp_path):
     spots = [(row, column) for row in range(0, 40, 2) for column in range(0, 40, 2)]
     subset = ["test" if column >= 25 else "train" for _, column in spots]
-    samples = vector("samples.gpkg", [point(*spot) for spot in spots], label=[1] * 400, subset=subset)
-    found = tabled("frequencyratio", "TABLE", FACTORS=stripes, LANDSLIDES=samples, OUTPUT=tmp_path / "fr.tif")
+    samples = vector(
+        "samples.gpkg", [point(*spot) for spot in spots], label=[1] * 400, subset=subset
+    )
+    found = tabled(
+        "frequencyratio", "TABLE", FACTORS=stripes, LANDSLIDES=samples, OUTPUT=tmp_path / "fr.tif"
+    )
     assert found["fr"] == pytest.approx([1, 1, 1], abs=0.05)
 
 
@@ -129,23 +232,47 @@ def test_zones(settings, cells, tmp_path):
     slides = vector("slides.gpkg", [point(row, 0) for row in (10, 70, 80, 90)])
     zones = mapped("zones", INPUT=scores, LANDSLIDES=slides, TABLE=tmp_path / "t.gpkg", **settings)
     found = table("t.gpkg")
-    assert found["cells"].tolist() == cells == np.bincount(zones.astype(int).ravel(), minlength=len(cells) + 1)[1:].tolist()
+    assert (
+        found["cells"].tolist()
+        == cells
+        == np.bincount(zones.astype(int).ravel(), minlength=len(cells) + 1)[1:].tolist()
+    )
     assert found["area_km2"].sum() == pytest.approx(1) and found["landslides"].sum() == 4
     assert found["name"][-1] in Path("result.qml").read_text(encoding="utf-8")
 
 
 def test_zone_areas_are_true_in_degrees(tmp_path):
     scores = raster("map.tif", hills(100), (10, 0.01, 0, 60.5, 0, -0.01), "EPSG:4326")
-    assert tabled("zones", "TABLE", INPUT=scores, OUTPUT=tmp_path / "z.tif")["area_km2"].sum() == pytest.approx(55.8 * 111.412, rel=1e-4)
+    assert tabled("zones", "TABLE", INPUT=scores, OUTPUT=tmp_path / "z.tif")[
+        "area_km2"
+    ].sum() == pytest.approx(55.8 * 111.412, rel=1e-4)
     refused("No break lies within", "zones", INPUT=scores, BREAKS="0.1, 0.2")
 
 
 def test_names_stay_text_in_reports_and_spreadsheets(tmp_path):
     grid, nasty = raster("grid.tif", hills()), ["=1+1", "<script>x</script> $\\bad{$", "@a"]
     layer = vector("rock.gpkg", [box(0, 20 * i, 60, 20) for i in range(3)], rock=nasty)
-    run("categoryfactor", INPUT=layer, FIELD="rock", GRID=grid, NAME="+<b>岩", OUTPUT=tmp_path / "rock.tif")
+    run(
+        "categoryfactor",
+        INPUT=layer,
+        FIELD="rock",
+        GRID=grid,
+        NAME="+<b>岩",
+        OUTPUT=tmp_path / "rock.tif",
+    )
     inputs = {"FACTORS": ["rock.tif"], "LANDSLIDES": vector("slides.gpkg", [point(5, 5)])}
-    run("frequencyratio", OUTPUT=tmp_path / "fr.tif", TABLE=tmp_path / "t.csv", REPORT=tmp_path / "r.html", **inputs)
+    run(
+        "frequencyratio",
+        OUTPUT=tmp_path / "fr.tif",
+        TABLE=tmp_path / "t.csv",
+        REPORT=tmp_path / "r.html",
+        **inputs,
+    )
     found, page = table("t.csv"), Path("r.html").read_text(encoding="utf-8")
     assert set(found["class"]) == {"'=1+1", nasty[1], "'@a"} and found["factor"][0] == "'+<b>岩"
-    assert "<script" not in page and "<b>" not in page and "&lt;script&gt;" in page and "http" not in page.replace("http-equiv", "")
+    assert (
+        "<script" not in page
+        and "<b>" not in page
+        and "&lt;script&gt;" in page
+        and "http" not in page.replace("http-equiv", "")
+    )

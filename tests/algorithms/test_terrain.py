@@ -1,33 +1,56 @@
 import numpy as np
 import pytest
-from osgeo import gdal
-
 from harness import run
 from landslide_susceptibility.core import limits
 from landslide_susceptibility.core.factors.indices import INDICES
 from landslide_susceptibility.core.layers import grid
 from landslide_susceptibility.core.names import TERRAIN_INDICES
 from layers import LEFT, TOP, hills, raster, refused, terrain
+from osgeo import gdal
 
 ROWS, COLUMNS = np.mgrid[-20:21, -20:21]
 EAST, NORTH = 10.0 * COLUMNS, -10.0 * ROWS
 
 
-@pytest.mark.parametrize(("bearing", "compass"), [(0, 2), (40, 3), (90, 4), (135, 5), (180, 6), (230, 7), (270, 8), (310, 9), (350, 2)])
+@pytest.mark.parametrize(
+    ("bearing", "compass"),
+    [(0, 2), (40, 3), (90, 4), (135, 5), (180, 6), (230, 7), (270, 8), (310, 9), (350, 2)],
+)
 def test_a_plane_up_to_its_edges_and_holes(bearing, compass):
     facing = np.radians(bearing)
     heights = 500 - np.tan(np.radians(30)) * (EAST * np.sin(facing) + NORTH * np.cos(facing))
     heights[10:14, 20:25] = np.nan
-    names = "slope", "aspect", "aspect_class", "roughness", "curvature", "plan_curvature", "northness", "eastness_wide", "smoothed_slope"
+    names = (
+        "slope",
+        "aspect",
+        "aspect_class",
+        "roughness",
+        "curvature",
+        "plan_curvature",
+        "northness",
+        "eastness_wide",
+        "smoothed_slope",
+    )
     result = terrain(raster("dem.tif", heights), *names)
     assert (np.isnan(result) == np.isnan(heights)).all()
     result[1] = (result[1] - bearing + 180) % 360 - 180
-    expected = [30, 0, compass, 1 / np.cos(np.radians(30)), 0, 0, np.cos(facing), np.sin(facing), 30]
+    expected = [
+        30,
+        0,
+        compass,
+        1 / np.cos(np.radians(30)),
+        0,
+        0,
+        np.cos(facing),
+        np.sin(facing),
+        30,
+    ]
     assert np.allclose(result[:, ~np.isnan(heights)].T, expected, atol=2e-3)
 
 
 def test_curvatures_of_a_bowl_a_saddle_and_a_cone():
-    names, inner = ("curvature", "profile_curvature", "plan_curvature"), (slice(None), 20, slice(25, 39))
+    names = ("curvature", "profile_curvature", "plan_curvature")
+    inner = (slice(None), 20, slice(25, 39))
     bowl = terrain(raster("bowl.tif", 0.002 * (EAST**2 + NORTH**2)), *names)
     assert np.allclose(bowl[inner].T, [-0.8, 0.4, -0.4], atol=1e-4)
     assert bowl[1:, 20, 20].tolist() == [0, 0]
@@ -38,7 +61,9 @@ def test_curvatures_of_a_bowl_a_saddle_and_a_cone():
 
 
 def test_wetness_and_power_down_a_plane():
-    area, twi, spi, sti, relief = terrain(raster("dem.tif", 500 + 0.2 * NORTH), "catchment_area", "twi", "spi", "sti", "relief")[:, 1:-1]
+    area, twi, spi, sti, relief = terrain(
+        raster("dem.tif", 500 + 0.2 * NORTH), "catchment_area", "twi", "spi", "sti", "relief"
+    )[:, 1:-1]
     expected = 10.0 * (ROWS[1:-1] + 21)
     assert np.allclose(area, expected) and np.allclose(relief, 4)
     assert np.allclose(twi, np.log(expected / 0.2)) and np.allclose(spi, expected * 0.2)
@@ -50,7 +75,15 @@ def test_wetness_and_power_down_a_plane():
 def test_position_of_a_peak_and_a_pit():
     heights = np.full(ROWS.shape, 100.0)
     heights[10, 10], heights[30, 30] = 113, 87
-    names = "tpi", "slope_position", "landform", "tpi_fine", "height_above_low", "depth_below_high_wide", "texture"
+    names = (
+        "tpi",
+        "slope_position",
+        "landform",
+        "tpi_fine",
+        "height_above_low",
+        "depth_below_high_wide",
+        "texture",
+    )
     result = terrain(raster("dem.tif", heights), *names, TPI_RADIUS=20, LANDFORM_RADIUS=60)
     texture = 2 * 52 / 25
     assert result[:, 10, 10] == pytest.approx([12, 1, 10, 13 - 13 / 25, 13, 0, texture])
@@ -58,7 +91,11 @@ def test_position_of_a_peak_and_a_pit():
     assert result[:3, 5, 35].tolist() == [0, 4, 5]
 
 
-@pytest.mark.parametrize("heights", [np.zeros((30, 30)), np.round(hills() / 20), np.ones((1, 1)), hills()[:1], hills()[:, :2]], ids=["sea", "steps", "cell", "row", "strip"])
+@pytest.mark.parametrize(
+    "heights",
+    [np.zeros((30, 30)), np.round(hills() / 20), np.ones((1, 1)), hills()[:1], hills()[:, :2]],
+    ids=["sea", "steps", "cell", "row", "strip"],
+)
 def test_no_valid_cell_is_lost(heights):
     assert np.isfinite(terrain(raster("dem.tif", heights), *TERRAIN_INDICES)).all()
 
@@ -70,10 +107,15 @@ def test_bands_are_named_and_blocks_change_nothing(monkeypatch):
     whole = terrain(dem, *TERRAIN_INDICES, LANDFORM_RADIUS=200)
     assert tuple(INDICES) == TERRAIN_INDICES
     result = gdal.Open("result.tif")
-    assert tuple(result.GetRasterBand(n + 1).GetDescription() for n in range(result.RasterCount)) == TERRAIN_INDICES
+    assert (
+        tuple(result.GetRasterBand(n + 1).GetDescription() for n in range(result.RasterCount))
+        == TERRAIN_INDICES
+    )
     monkeypatch.setattr(grid, "BLOCK_ROWS", 16)
     monkeypatch.setattr(grid, "BLOCK_COLUMNS", 32)
-    assert np.allclose(terrain(dem, *TERRAIN_INDICES, LANDFORM_RADIUS=200), whole, 0, 2e-7, equal_nan=True)
+    assert np.allclose(
+        terrain(dem, *TERRAIN_INDICES, LANDFORM_RADIUS=200), whole, 0, 2e-7, equal_nan=True
+    )
 
 
 FOOT = 1200 / 3937
@@ -95,7 +137,12 @@ MERCATOR = np.array([55_800, 111_412]) / (111_319.49 * np.array([1, 2]))
 )
 def test_true_metres_in_any_crs(crs, transform, per_metre, settings):
     heights = 500 + 0.3 * EAST + 0.4 * NORTH
-    elevation, slope, aspect = terrain(raster("dem.tif", heights * per_metre, transform, crs, **settings), "elevation", "slope", "aspect")
+    elevation, slope, aspect = terrain(
+        raster("dem.tif", heights * per_metre, transform, crs, **settings),
+        "elevation",
+        "slope",
+        "aspect",
+    )
     assert np.allclose(elevation, heights, atol=0.01)
     assert np.allclose(slope, np.degrees(np.arctan(0.5)), atol=0.01)
     assert np.allclose(aspect, 180 + np.degrees(np.arctan2(3, 4)), atol=0.01)
@@ -103,8 +150,12 @@ def test_true_metres_in_any_crs(crs, transform, per_metre, settings):
 
 def test_oblong_cells_offsets_and_a_stated_height_unit(tmp_path):
     stored = (3 * COLUMNS - 12 * ROWS).astype(np.int16)
-    elevation, slope = terrain(raster("dem.tif", stored, (LEFT, 10, 0, TOP, 0, -30), Offset=900), "elevation", "slope")
-    assert np.array_equal(elevation, stored + 900) and np.allclose(slope, np.degrees(np.arctan(0.5)))
+    elevation, slope = terrain(
+        raster("dem.tif", stored, (LEFT, 10, 0, TOP, 0, -30), Offset=900), "elevation", "slope"
+    )
+    assert np.array_equal(elevation, stored + 900) and np.allclose(
+        slope, np.degrees(np.arctan(0.5))
+    )
     feet = raster("feet.tif", 0.5 * EAST, (6e6, 10 / FOOT, 0, 2e6, 0, -10 / FOOT), "EPSG:2227")
     assert np.allclose(terrain(feet, "slope", HEIGHT_UNIT="metres"), np.degrees(np.arctan(0.5)))
     assert "read as feet" in run("terrainfactors", DEM=feet, OUTPUT=tmp_path / "t.tif").warnings[0]

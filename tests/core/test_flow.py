@@ -2,7 +2,6 @@ import heapq
 
 import numpy as np
 import pytest
-
 from landslide_susceptibility.core.factors import flow
 from landslide_susceptibility.core.task import Task
 
@@ -49,4 +48,6 @@ def test_filling_and_routing(seed, monkeypatch):
         down, right = flow.STEPS[whole.direction[row, column]]
         assert filled[row + 1 + down, column + 1 + right] <= filled[row + 1, column + 1]
     monkeypatch.setattr(flow, "_STRIP_CELLS", 50)
-    assert np.array_equal(flow.route(again, sizes, sizes, Task(threads=3)).upslope_cells, whole.upslope_cells)
+    assert np.array_equal(
+        flow.route(again, sizes, sizes, Task(threads=3)).upslope_cells, whole.upslope_cells
+    )

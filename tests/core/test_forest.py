@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
-
 from landslide_susceptibility.core.errors import UserError
 from landslide_susceptibility.core.evaluation.explanation import importance
 from landslide_susceptibility.core.forest import voting
@@ -20,6 +18,7 @@ from landslide_susceptibility.core.layers.factor import Factor
 from landslide_susceptibility.core.maps.prediction import uncertainty
 from landslide_susceptibility.core.samples.samples import Dataset, Samples
 from landslide_susceptibility.core.task import Task
+from scipy import stats
 
 WEIGHTS = np.array([2.0, 1.3, 0.8, 0.4, 0, 0])
 
@@ -28,7 +27,11 @@ def dataset(rows=800, seed=0, offset=-2.0):
     random = np.random.default_rng(seed)
     values = random.normal(size=(rows, len(WEIGHTS))).astype(np.float32)
     label = values @ WEIGHTS + random.logistic(size=rows) + offset > 0
-    return Dataset(Samples.of("table", values[:, :2], label), [Factor(f"x{i}") for i in range(len(WEIGHTS))], values)
+    return Dataset(
+        Samples.of("table", values[:, :2], label),
+        [Factor(f"x{i}") for i in range(len(WEIGHTS))],
+        values,
+    )
 
 
 @pytest.fixture(params=["numpy", "numba"])
@@ -42,11 +45,18 @@ def kernel(request, monkeypatch):
 
 @pytest.mark.usefixtures("kernel")
 @pytest.mark.parametrize("balanced", [True, False])
-@pytest.mark.parametrize(("trees", "rows", "min_leaf"), [(1, 800, 0), (7, 12, 0), (64, 800, 0), (131, 300, 9), (20, 30, 99)])
+@pytest.mark.parametrize(
+    ("trees", "rows", "min_leaf"),
+    [(1, 800, 0), (7, 12, 0), (64, 800, 0), (131, 300, 9), (20, 30, 99)],
+)
 def test_votes_equal_those_of_scikit_learns_trees(balanced, trees, rows, min_leaf):
-    forest = grow(dataset(rows, offset=0), Settings(trees, balanced=balanced, min_leaf=min_leaf), Task())
+    forest = grow(
+        dataset(rows, offset=0), Settings(trees, balanced=balanced, min_leaf=min_leaf), Task()
+    )
     bins = binned(forest.binnings, dataset(5001, seed=1).values.T)
-    theirs = np.array([tree.estimator.predict(bins.T.astype(np.float32)) > 0.5 for tree in forest.trees])
+    theirs = np.array(
+        [tree.estimator.predict(bins.T.astype(np.float32)) > 0.5 for tree in forest.trees]
+    )
     assert np.array_equal(voting.Voter(forest.model(), Task()).votes(bins)[0], theirs.sum(axis=0))
     by_bag = [theirs[bag::BAGS].sum(axis=0) for bag in range(BAGS)]
     assert np.array_equal(voting.Voter(forest.model(), Task(), BAGS).votes(bins), by_bag)
@@ -57,7 +67,9 @@ def test_the_splits_are_ginis():
 
     forest = grow(dataset(), Settings(1, mtry=6, balanced=False), Task())
     rows, times = forest.draws.rows(0)
-    gini = DecisionTreeClassifier(max_depth=1).fit(forest.table[rows], forest.label[rows], times).tree_
+    gini = (
+        DecisionTreeClassifier(max_depth=1).fit(forest.table[rows], forest.label[rows], times).tree_
+    )
     ours = forest.trees[0].estimator.tree_
     assert (ours.feature[0], ours.threshold[0]) == (gini.feature[0], gini.threshold[0])
     assert 2 * ours.impurity[0] == pytest.approx(gini.impurity[0])
@@ -77,12 +89,19 @@ def test_draws_keep_a_landslide_whole(balanced):
 
 
 def test_uncertainty_matches_the_spread_over_new_landslides():
-    pool, cells = dataset(40_000), dataset(500, seed=1).values
+    pool, cells = dataset(120_000), dataset(500, seed=1).values
     found, others = np.flatnonzero(pool.samples.label), np.flatnonzero(~pool.samples.label)[:600]
-    forests = [grow(pool.take(np.append(found[60 * i : 60 * i + 60], others)), Settings(400, seed=i), Task()) for i in range(10)]
+    forests = [
+        grow(
+            pool.take(np.append(found[60 * i : 60 * i + 60], others)), Settings(400, seed=i), Task()
+        )
+        for i in range(40)
+    ]
     spread = np.std([forest.scores(cells, Task()) for forest in forests], axis=0, ddof=1)
     model = forests[0].model()
-    estimate = uncertainty(voting.Voter(model, Task(), BAGS).votes(binned(model.binnings, cells.T)), model)
+    estimate = uncertainty(
+        voting.Voter(model, Task(), BAGS).votes(binned(model.binnings, cells.T)), model
+    )
     assert 0.7 < estimate.mean() / spread.mean() < 1.4
     assert np.corrcoef(estimate, spread)[0, 1] > 0.5
 
@@ -95,7 +114,13 @@ def test_importance_agrees_with_r():
     script = """set.seed(1); t <- read.csv("table.csv", header=FALSE)
     f <- randomForest::randomForest(t[-1], factor(t[[1]]), ntree=300, importance=TRUE)
     cat(randomForest::importance(f, type=1), f$importance[, 3], f$importance[, 4])"""
-    printed = subprocess.run([shutil.which("Rscript"), "-e", script], capture_output=True, text=True, check=True, env={"PATH": "/usr/bin:/bin"})
+    printed = subprocess.run(
+        [shutil.which("Rscript"), "-e", script],
+        capture_output=True,
+        text=True,
+        check=True,
+        env={"PATH": "/usr/bin:/bin"},
+    )
     scaled, raw, gini = np.array(printed.stdout.split(), float).reshape(3, -1)
     ours = importance(grow(rows, Settings(300, balanced=False), Task()), 1, Task())
     assert np.argsort(-ours["mda"])[:4].tolist() == np.argsort(-scaled)[:4].tolist() == [0, 1, 2, 3]
@@ -114,16 +139,38 @@ def saved(tmp_path_factory):
 
 def _scramble_json(node, random):
     while isinstance(node, (dict, list)) and node:
-        parent, key = node, list(node)[random.integers(len(node))] if isinstance(node, dict) else random.integers(len(node))
+        parent = node
+        key = (
+            list(node)[random.integers(len(node))]
+            if isinstance(node, dict)
+            else random.integers(len(node))
+        )
         node = parent[key] if random.random() < 0.8 else None
-    oddities = [None, -1, 0, 255, 10**30, 1e308, float("nan"), "x", [], {}, [[]], [1e300] * 300, True, 2.5]
+    oddities = [
+        None,
+        -1,
+        0,
+        255,
+        10**30,
+        1e308,
+        float("nan"),
+        "x",
+        [],
+        {},
+        [[]],
+        [1e300] * 300,
+        True,
+        2.5,
+    ]
     parent[key] = oddities[random.integers(len(oddities))]
 
 
 def damaged(content, random):
     """Half are broken as a disk breaks them; half are edited inside a valid zip."""
     if random.random() < 0.5:
-        cut = np.frombuffer(content, np.uint8)[: random.integers(len(content)) if random.random() < 0.3 else None].copy()
+        cut = np.frombuffer(content, np.uint8)[
+            : random.integers(len(content)) if random.random() < 0.3 else None
+        ].copy()
         places = random.integers(len(content), size=3)
         cut[places[places < len(cut)]] = random.integers(256)
         return cut.tobytes()
@@ -154,14 +201,22 @@ def test_a_damaged_model_is_refused_or_runs_within_its_arrays(saved):
             continue
         opened += 1
         program = voting.compile_forest(model, BAGS)
-        assert program.steps.min() >= 0 and max(program.steps.max(), program.outputs.max()) < program.rows
+        assert (
+            program.steps.min() >= 0
+            and max(program.steps.max(), program.outputs.max()) < program.rows
+        )
         assert voting.Voter(model, Task()).votes(binned(model.binnings, cells)).max() <= 3
     assert 50 < opened < 1000
 
 
-@pytest.mark.parametrize("nodes", [b"\xff" * 30_000_000, b"\0" * 5000 + b"\xff" * 5003], ids=["bomb", "deep"])
+@pytest.mark.parametrize(
+    "nodes", [b"\xff" * 30_000_000, b"\0" * 5000 + b"\xff" * 5003], ids=["bomb", "deep"]
+)
 def test_a_model_cannot_exhaust_memory(saved, nodes):
-    with zipfile.ZipFile(io.BytesIO(saved)) as source, zipfile.ZipFile("huge", "w", zipfile.ZIP_DEFLATED) as target:
+    with (
+        zipfile.ZipFile(io.BytesIO(saved)) as source,
+        zipfile.ZipFile("huge", "w", zipfile.ZIP_DEFLATED) as target,
+    ):
         target.writestr("model.json", source.read("model.json"))
         target.writestr("node_factor.u8", nodes)
         target.writestr("node_value.u8", bytes(len(nodes)))

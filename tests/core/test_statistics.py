@@ -2,21 +2,24 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
-
 from landslide_susceptibility.core.errors import UserError
 from landslide_susceptibility.core.evaluation.roc import Estimate, roc_curve, spatial_clusters
 from landslide_susceptibility.core.statistics.breaks import natural_breaks
 from landslide_susceptibility.core.statistics.geodetector import Target
 from landslide_susceptibility.core.statistics.ratio import class_table
 from landslide_susceptibility.core.statistics.rules import Interval, parse_rules
+from sklearn.metrics import roc_auc_score
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_properties_of_q(seed):
     random = np.random.default_rng(seed)
     rows = random.integers(5, 200)
-    y = random.normal(1000, 1, rows) if seed % 2 else np.append(random.integers(2, size=rows - 2), [0.0, 1.0])
+    y = (
+        random.normal(1000, 1, rows)
+        if seed % 2
+        else np.append(random.integers(2, size=rows - 2), [0.0, 1.0])
+    )
     one, other = random.integers(6, size=(2, rows))
     q, order = Target(y).q(one), random.permutation(rows)
     within = sum(y[one == stratum].var() * np.sum(one == stratum) for stratum in set(one))
@@ -35,7 +38,9 @@ def test_natural_breaks_are_the_best_of_all_partitions(seed):
         return sum(ordered[index == k].var() * np.sum(index == k) for k in set(index))
 
     for classes, breaks in natural_breaks(ordered, 5).items():
-        assert scatter(breaks) == pytest.approx(min(map(scatter, combinations(ordered, classes - 1))))
+        assert scatter(breaks) == pytest.approx(
+            min(map(scatter, combinations(ordered, classes - 1)))
+        )
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -63,14 +68,19 @@ def test_weights_of_evidence_by_hand():
         ("slope: 5, 10,  15\r\n\ntwi: 4 6", {"slope": (5, 10, 15), "twi": (4, 6)}),
         ("slope:5,10; twi: 0,5; 1,5", {"slope": (5, 10), "twi": (0.5, 1.5)}),
         ("roads: every 200 to 1200|−1, 1e3", {"roads": Interval(200, 1200), "": (-1, 1000)}),
-        ("Slope/°\tContinuous\t(1) <5; (2) 5~10; (3) >10\nAspect\tCategorical\t(1) Flat", {"Slope/°": (5, 10)}),
+        (
+            "Slope/°\tContinuous\t(1) <5; (2) 5~10; (3) >10\nAspect\tCategorical\t(1) Flat",
+            {"Slope/°": (5, 10)},
+        ),
     ],
 )
 def test_breaks_as_typed(text, rules):
     assert parse_rules(text) == rules
 
 
-@pytest.mark.parametrize("text", ["slope: 10, 5", "slope: five", "d: 500 1,000", "s: 0,5, 1,5", "s: every 0", "s:"])
+@pytest.mark.parametrize(
+    "text", ["slope: 10, 5", "slope: five", "d: 500 1,000", "s: 0,5, 1,5", "s: every 0", "s:"]
+)
 def test_unclear_breaks_are_refused(text):
     with pytest.raises(UserError, match="breaks of"):
         parse_rules(text)
@@ -83,7 +93,11 @@ def test_auc_counts_ties_half(seed):
     scores = np.round(label + random.normal(size=300))
     curve = roc_curve(scores, label)
     trapezoids = np.sum(np.diff(curve.fpr) * (curve.tpr[1:] + curve.tpr[:-1]) / 2)
-    assert Estimate.of(scores, label, np.arange(300)).auc == pytest.approx(roc_auc_score(label, scores)) == trapezoids
+    assert (
+        Estimate.of(scores, label, np.arange(300)).auc
+        == pytest.approx(roc_auc_score(label, scores))
+        == trapezoids
+    )
 
 
 def test_intervals_and_paired_tests_hold_their_level_for_clustered_samples():
