@@ -98,6 +98,18 @@ def hills(size=60, seed=0):
     return (500 + 30 * field / field.std()).astype(np.float32)
 
 
+def stacked(*factors, **parameters):
+    """The rasters as the core sees them, on the grid of a plain DEM: its bands and the run."""
+    dem = raster("plain_dem.tif", hills())
+    cells = np.random.default_rng(0).integers(60, size=(80, 2))
+    Path("plain_slides.gpkg").unlink(missing_ok=True)
+    slides = vector("plain_slides.gpkg", [point(*cell) for cell in cells])
+    paths = {"OUTPUT": Path("map.tif").absolute(), "STACK": Path("stack.tif").absolute()}
+    settings = {"DEM": dem, "LANDSLIDES": slides, "INDICES": ["slope"], "TREES": 1, "FOLDS": 2}
+    result = run("susceptibility", FACTORS=list(factors), **settings, **paths, **parameters)
+    return read(result["STACK"])[1:], result
+
+
 def mapped(algorithm, **parameters):
     """The main raster output."""
     return read(run(algorithm, OUTPUT=Path("result.tif").absolute(), **parameters)["OUTPUT"])

@@ -74,8 +74,10 @@ def test_agrees_with_saga(data, name):
     names = "curvature", "profile_curvature", "plan_curvature", "landform"
     ours = terrain(dem, *names, TPI_RADIUS=radii[0], LANDFORM_RADIUS=radii[1])
     inside = interior(dem)
+    # SAGA gives no curvature where the gradient is 0, even at the bottom of a pit.
+    sloping = inside & np.any(np.gradient(read(dem)), axis=0)
     for values, label, file, scale in zip(ours, names, "glc", (100, -100, 100)):
-        assert largest(label, dem, (values - scale * read(f"{file}.sdat"))[inside]) < 0.001
+        assert largest(label, dem, (values - scale * read(f"{file}.sdat"))[sloping]) < 0.001
     assert (
         largest("landform, share that differs", dem, np.mean((ours[3] != read("f.sdat"))[inside]))
         < 0.02

@@ -39,6 +39,21 @@ class _Segments:
         self.east[self.length == 0] = 1
         for part in (self.east, self.north):
             np.divide(part, self.length, out=part, where=self.length > 0)
+        # For each segment: the one that ends at its start, itself, and the one from its end.
+        own = np.arange(len(start), dtype=np.int32)
+        self._joined = np.column_stack([own - 1, own, own + 1])
+        last = np.flatnonzero(np.append((end[:-1] != start[1:]).any(axis=1), True))
+        first = np.append(0, last[:-1] + 1)
+        is_ring = (end[last] == start[first]).all(axis=1)
+        self._joined[first, 0] = np.where(is_ring, last, first)
+        self._joined[last, 2] = np.where(is_ring, first, last)
+
+    def improved(self, chosen: Array, x: Array, y: Array) -> Array:
+        """Where a segment's nearest point is an end, the one that joins there is no further."""
+        along = (x - self.x.take(chosen)) * self.east.take(chosen)
+        along += (y - self.y.take(chosen)) * self.north.take(chosen)
+        step = (along >= 0).view(np.uint8) + (along > self.length.take(chosen)).view(np.uint8)
+        return self._joined.take(3 * chosen + step)
 
     def offsets(self, chosen: Array, x: Array, y: Array) -> tuple[Array, Array]:
         """From the nearest point of each chosen segment: along it, and to its left."""
@@ -158,6 +173,7 @@ class DistanceSource:
         if chosen is None:
             chosen, best = np.zeros(window.shape, np.int32), np.full(window.shape, np.inf)
         else:
+            chosen = self._segments.improved(chosen, x, y)
             best = self._segments.squared_distance(chosen, x, y)
         squares = window.height // _LATTICE, _LATTICE, window.width // _LATTICE, _LATTICE
 

@@ -151,7 +151,7 @@ def test_collinearity_against_least_squares(demo, trained, tmp_path):
 
 @pytest.fixture
 def stripes():
-    """Class 1 has a quarter of the valid cells and class 2 the rest; another factor is void below."""
+    """Class 1 has a quarter of the valid cells, class 2 the rest; another factor is void below."""
     rock = np.where(np.indices((50, 40))[1] < 10, 1, 2).astype(np.uint8)
     return [
         raster("rock.tif", rock),
