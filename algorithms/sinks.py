@@ -112,18 +112,18 @@ class Rows:
         try:
             rows.fill(sink, path.name, task)
         finally:
-            del sink
-        # A sink writes its last rows as it closes, and tells no one if the disk was full by then.
-        count = len(next(iter(self.table.values())))
-        with writing(path):
-            written = (
-                gdal.OpenEx(
-                    str(path if path.exists() else path.with_suffix(".dbf")), gdal.OF_VECTOR
-                )
-                if count
-                else None
-            )
-            raise_on_failure(
-                not count
-                or (written is not None and written.GetLayer(0).GetFeatureCount() == count)
-            )
+            with writing(path):
+                del sink
+        if count := len(next(iter(self.table.values()))):
+            _require_last_row(path, count)
+
+
+def _require_last_row(path: Path, count: int) -> None:
+    """A sink writes its last rows as it closes, and tells no one if the disk was full by then."""
+    with writing(path):
+        name = path if path.exists() else path.with_suffix(".dbf")
+        written = gdal.OpenEx(str(name), gdal.OF_VECTOR)
+        raise_on_failure(written is not None)
+        layer = written.GetLayer(0)
+        layer.SetNextByIndex(count - 1)
+        raise_on_failure(layer.GetNextFeature() is not None)

@@ -117,3 +117,12 @@ def cells_of(path, points):
     """Rows and columns of a raster under the `x` and `y` of a table."""
     left, width, _, top, _, height = gdal.Open(str(path)).GetGeoTransform()
     return ((points["y"] - top) // height).astype(int), ((points["x"] - left) // width).astype(int)
+
+
+def workflow_inputs(name, demo):
+    """The layers of a demo area that a paper's workflow asks for."""
+    model = algorithm(name)
+    files = [*demo.glob("*.tif"), *demo.glob("*.gpkg")]
+    return {
+        file.stem.upper(): file for file in files if model.parameterDefinition(file.stem.upper())
+    }

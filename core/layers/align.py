@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 from osgeo import gdal, gdal_array
 
@@ -32,6 +34,17 @@ class Aligned:
                 f"The layer '{raster.name}' does not overlap the first raster; "
                 "check its CRS under Layer Properties > Source."
             )
+
+    @cached_property
+    def _scales(self) -> list[str]:
+        """GDAL would guess them from each window's bounds, and blur a rotated raster."""
+        middle = Window(self.grid.height // 2, self.grid.width // 2, 8, 8)
+        _, _, rows, columns = self._in_source(middle)
+        options = []
+        for axis, along in (("X", columns), ("Y", rows)):
+            source_cells = np.hypot(along[0, 1] - along[0, 0], along[1, 0] - along[0, 0])
+            options += ["-wo", f"{axis}SCALE={1 / np.fmax(source_cells, 1):.6f}"]
+        return options
 
     @property
     def is_resampled(self) -> bool:
@@ -102,7 +115,7 @@ class Aligned:
         if not same_crs(self._crs, self.grid.crs):
             before.SetProjection(self._crs)
             after.SetProjection(self.grid.crs)
-        options = ["-r", "bilinear" if interpolate else "near", "-et", "0.01"]
+        options = ["-r", "bilinear" if interpolate else "near", "-et", "0.01", *self._scales]
         if np.isnan(values).any():  # declaring NoData takes GDAL off its fast path
             options += ["-srcnodata", "nan"]
         raise_on_failure(bool(gdal.Warp(after, before, options=options)))

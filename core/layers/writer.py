@@ -76,3 +76,10 @@ class RasterWriter:
             self._dataset = None
             if failure is not None:
                 gdal.ErrorReset()  # the first failure is the one to report
+                return
+            raise_on_failure()
+            # GDAL holds the last bytes back until it closes the file, and may lose them in silence.
+            written = gdal.Open(str(self._path))
+            raise_on_failure(written is not None)
+            band = written.GetRasterBand(written.RasterCount)
+            raise_on_failure(band.ReadRaster(band.XSize - 1, band.YSize - 1, 1, 1) is not None)

@@ -21,7 +21,7 @@ def on_ground(points: Array, grid: Grid) -> Array:
     """Near enough to metres for telling what is near to what."""
     dy, dx = grid.typical_cell
     rows, columns = grid.position(*points.T)
-    return np.column_stack([columns * dx, rows * dy])
+    return np.column_stack([columns * dx, rows * dy]).round(3)  # reprojection must break no tie
 
 
 def group_places(samples: Samples, grid: Grid) -> Array:

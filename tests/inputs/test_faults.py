@@ -26,15 +26,29 @@ def earlier(name):
     return Path(name).absolute()
 
 
-def in_another_process(code, **environment):
-    prelude = "import harness\nfrom harness import run\n"
-    paths = {"PYTHONPATH": str(harness.ROOT / "tests")}
-    return subprocess.run(
-        [sys.executable, "-c", prelude + code],
-        env={**os.environ, **paths, **environment},
-        capture_output=True,
-        text=True,
+def in_another_process(first, algorithm, **parameters):
+    """Runs the code `first` and then the algorithm, and prints its log or its error."""
+    code = f"""import os, sys
+from pathlib import PosixPath
+sys.path.append({str(harness.ROOT / "tests")!r})
+import harness
+feedback = harness.Feedback()
+{first}
+try:
+    print(harness.run({algorithm!r}, feedback, **{parameters!r}).log)
+except harness.core.QgsProcessingException as error:
+    print(error)"""
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def predicts_the_same(first, trained):
+    path = Path("map.tif").absolute()
+    result = in_another_process(
+        first, "predict", MODEL=trained.model, FACTORS=trained.factors, OUTPUT=path
     )
+    assert path.exists(), result.stdout + result.stderr
+    assert np.array_equal(read(path), read(trained.map))
+    return result.stdout
 
 
 def test_paths_with_spaces_accents_and_chinese(demo, tmp_path):
@@ -131,11 +145,8 @@ def test_cancel_keeps_every_earlier_output(demo, percent):
 
 def test_a_killed_process_keeps_the_earlier_output(demo):
     path = earlier("stack.tif")
-    killed = in_another_process(f"""
-import os
-feedback = harness.Feedback()
-feedback.progressChanged.connect(lambda done: done > 60 and os.kill(os.getpid(), 9))
-run("terrainfactors", feedback, DEM={str(demo / "dem.tif")!r}, OUTPUT={str(path)!r})""")
+    kill = "feedback.progressChanged.connect(lambda done: done > 60 and os.kill(os.getpid(), 9))"
+    killed = in_another_process(kill, "terrainfactors", DEM=demo / "dem.tif", OUTPUT=path)
     assert killed.returncode == -signal.SIGKILL and path.read_bytes() == EARLIER
     assert [file.name for file in Path().glob("*.tif")] == ["stack.tif"]
 
@@ -226,36 +237,22 @@ def test_a_missing_package_is_named_and_prediction_needs_none(
         "OUTPUT": tmp_path / "a.tif",
         "REPORT": tmp_path / "a.html",
     }
-    result = in_another_process(f"""
-import sys
-from pathlib import PosixPath
-sys.modules[{module!r}] = None
-run("predict", MODEL={trained.model!r}, FACTORS={trained.factors!r}, OUTPUT={tmp_path / "map.tif"!r})
-try:
-    run("susceptibility", **{inputs!r})
-except harness.core.QgsProcessingException as error:
-    print(error)""")
-    assert f"needs the Python package {package}" in result.stdout, result.stderr
-    assert " install " in result.stdout.split("QGIS:")[1] and "Traceback" not in result.stdout
-    assert np.array_equal(read("map.tif"), read(trained.map))
+    without = f"sys.modules[{module!r}] = None"
+    message = in_another_process(without, "susceptibility", **inputs).stdout
+    assert f"needs the Python package {package}" in message and "Traceback" not in message
+    assert " install " in message.split("QGIS:")[1]
+    predicts_the_same(without, trained)
 
 
-@pytest.mark.parametrize(
-    "fault", ["raise OSError('a library is missing')", None], ids=["broken", "no cache"]
-)
-def test_a_fault_in_numba_gives_the_same_map(trained, tmp_path, fault):
-    if fault:
-        Path("numba.py").write_text(fault, encoding="utf-8")
-        prelude = ""
-    else:
-        pytest.importorskip("numba")
-        prelude = "from numba.core import caching\ncaching.CacheImpl._locator_classes = []"
-    result = in_another_process(f"""
-from pathlib import PosixPath
-{prelude}
-print(run("predict", MODEL={trained.model!r}, FACTORS={trained.factors!r}, OUTPUT={tmp_path / "map.tif"!r}).log)""")
-    assert ("numba is not available" in result.stdout) == bool(fault), result.stderr
-    assert np.array_equal(read("map.tif"), read(trained.map))
+def test_a_broken_numba_gives_the_same_map(trained):
+    Path("numba.py").write_text("raise OSError('a library is missing')", encoding="utf-8")
+    assert "numba is not available" in predicts_the_same("", trained)
+
+
+def test_numba_with_nowhere_to_cache_gives_the_same_map(trained):
+    pytest.importorskip("numba")
+    nowhere = "from numba.core import caching\ncaching.CacheImpl._locator_classes = []"
+    assert "numba is not available" not in predicts_the_same(nowhere, trained)
 
 
 def test_limits_are_refused_before_the_work(demo):
@@ -271,12 +268,12 @@ def test_limits_are_refused_before_the_work(demo):
         FACTORS=[dem],
         CATEGORICAL=[raster("ids.tif", np.arange(400).reshape(20, 20).astype(np.int16))],
     )
+    spots = raster("spots.tif", (np.indices((200, 200)) % 2).all(axis=0).astype(np.uint8))
     refused(
-        "Samples: .* is above the limit",
+        "Samples: 10,010,000 is above the limit",
         "samplelandslides",
-        LANDSLIDES=slides,
-        FACTORS=[dem],
+        LANDSLIDE_RASTER=spots,
+        FACTORS=[spots],
         RATIO=1000,
-        POINTS=1000,
     )
     refused("TREES", "susceptibility", DEM=dem, LANDSLIDES=slides, TREES=limits.MAX_TREES + 1)

@@ -112,7 +112,9 @@ def test_a_turned_dem_keeps_its_slope_and_aspect(kind):
 
 
 def with_hole(name, fill, dtype=np.float32, **settings):
-    return raster(name, np.where(HOLE, fill, hills().round()).astype(dtype), **settings)
+    return raster(
+        name, np.where(HOLE, fill, hills().round().astype(float)).astype(dtype), **settings
+    )
 
 
 def with_mask_band(name):

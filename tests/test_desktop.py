@@ -1,0 +1,103 @@
+"""Dialogs, help, and the layers that Processing loads."""
+
+import harness
+import pytest
+from harness import algorithm, run
+from landslide_susceptibility.algorithms import ALGORITHMS
+from qgis import core
+
+NAMES = [kind.__name__.lower() for kind in ALGORITHMS]
+FLAG = core.QgsProcessingParameterDefinition.Flag
+
+
+@pytest.mark.parametrize("name", [*NAMES, "Hokkaido", "Yunyang"])
+def test_the_dialog_builds_and_gives_back_its_defaults(name):
+    from processing.gui.AlgorithmDialog import AlgorithmDialog
+
+    instance = algorithm(name)
+    dialog = AlgorithmDialog(instance)
+    wrappers = dialog.mainWidget().wrappers
+    assert set(wrappers) == {definition.name() for definition in instance.parameterDefinitions()}
+    for definition in instance.parameterDefinitions():
+        if definition.type() in ("number", "enum", "boolean"):
+            shown = wrappers[definition.name()].parameterValue()
+            assert shown == definition.defaultValue(), definition.name()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_help_on_everything_and_few_required_fields(name):
+    instance = algorithm(name)
+    assert instance.shortHelpString() and len(instance.tags()) > 3 and not instance.icon().isNull()
+    definitions = instance.parameterDefinitions()
+    assert all(definition.help() for definition in definitions)
+    required = [
+        d for d in definitions if not d.flags() & FLAG.FlagOptional and d.defaultValue() is None
+    ]
+    assert len(required) <= 4 and sum(definition.isDestination() for definition in required) <= 1
+
+
+def loaded(name, outputs, **parameters):
+    """The layers by name, as the dialog would add them to the project."""
+    project = core.QgsProject.instance()
+    targets = {
+        key: core.QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", project) for key in outputs
+    }
+    context, layers = run(name, **targets, **parameters).context, {}
+    for source, details in context.layersToLoadOnCompletion().items():
+        layer = core.QgsProcessingUtils.mapLayerFromString(source, context)
+        if details.postProcessor():
+            details.postProcessor().postProcessLayer(layer, context, None)
+        layers[details.name] = layer.clone()
+    return layers
+
+
+def legend(layer):
+    return [label for label, _ in layer.renderer().legendSymbologyItems()]
+
+
+def test_layers_arrive_named_and_styled(demo):
+    inputs = {"DEM": demo / "dem.tif", "LANDSLIDES": demo / "landslides.gpkg", "TREES": 10}
+    layers = loaded("susceptibility", ["OUTPUT", "ZONES", "STACK"], **inputs)
+    scores = layers["Susceptibility"].renderer()
+    assert (scores.type(), scores.classificationMin(), scores.classificationMax()) == (
+        "singlebandpseudocolor",
+        0,
+        1,
+    )
+    assert legend(layers["Susceptibility zones"]) == [
+        "Very low",
+        "Low",
+        "Moderate",
+        "High",
+        "Very high",
+    ]
+    assert layers["Factor stack"].renderer().type() == "singlebandpseudocolor"
+
+    layers = loaded(
+        "categoryfactor",
+        ["OUTPUT"],
+        INPUT=demo / "lithology.gpkg",
+        FIELD="lithology",
+        GRID=inputs["DEM"],
+    )
+    assert legend(layers["lithology"]) == sorted(
+        set(harness.table(demo / "lithology.gpkg")["lithology"])
+    )
+    layers = loaded(
+        "samplelandslides", ["OUTPUT"], LANDSLIDES=inputs["LANDSLIDES"], FACTORS=[inputs["DEM"]]
+    )
+    assert [kind.label() for kind in layers["Samples"].renderer().categories()] == [
+        "Landslide",
+        "No landslide",
+    ]
+
+
+def test_layers_from_a_model_arrive_styled_too(demo):
+    outputs = ["map:OUTPUT", "zones:OUTPUT"]
+    layers = loaded("Hokkaido", outputs, **harness.workflow_inputs("Hokkaido", demo))
+    assert layers["Susceptibility"].renderer().type() == "singlebandpseudocolor"
+    assert legend(layers["Zones"])[-1] == "Very high"
+
+
+def test_a_file_opened_by_hand_is_styled(trained):
+    assert core.QgsRasterLayer(str(trained.terrain)).renderer().type() == "singlebandpseudocolor"
