@@ -12,6 +12,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import CancelledError, UserError
 from ..core.requirements import require
+from .checks import tidied
 
 if TYPE_CHECKING:
     from .job import Job
@@ -86,6 +87,13 @@ class Algorithm(QgsProcessingAlgorithm):
             else:
                 self.addParameter(definition)
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
+        try:
+            parameters = tidied(self.parameterDefinitions(), parameters)
+        except UserError as error:
+            return False, str(error)
+        return super().checkParameterValues(parameters, context)
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: Any, feedback: Any
     ) -> dict[str, Any]:
@@ -94,6 +102,8 @@ class Algorithm(QgsProcessingAlgorithm):
                 require(module)
             from .job import Job
 
+            # A model checks none of the values that it gives its steps.
+            parameters = tidied(self.parameterDefinitions(), parameters)
             with Job(self, parameters, context, feedback) as job:
                 values = self.execute(job) or {}
                 return {

@@ -23,6 +23,7 @@ from ..core.layers.raster import Raster, RasterInput
 from ..core.layers.vector import Features
 from ..core.task import Task, usable_cores
 from . import bridge
+from .checks import chosen
 from .compat import FIELD_LIST, plain_value
 from .outputs import Outputs
 
@@ -92,19 +93,9 @@ class Job:
         return str(self._as("String", name))
 
     def choices(self, name: str) -> list[str]:
-        """QGIS would quietly put the default in place of a misspelt name."""
         definition = self._algorithm.parameterDefinition(name)
         value = self._parameters[name] if self.given(name) else definition.defaultValue()
-        words = (
-            value if isinstance(value, list) else [self.text(name) if self.given(name) else value]
-        )
-        chosen = [word.strip() for item in words for word in str(item).split(",")]
-        for word in chosen:
-            if word not in definition.options():
-                raise UserError(
-                    f"'{word}' is no choice for {name}; use {', '.join(definition.options())}."
-                )
-        return chosen
+        return chosen(definition, value if isinstance(value, (list, str)) else self.text(name))
 
     def choice(self, name: str) -> str:
         return self.choices(name)[0]

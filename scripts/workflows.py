@@ -67,7 +67,11 @@ class Workflow:
         self._order.append(parameter.name())
         self.model.setHelpContent({**self.model.helpContent(), parameter.name(): parameter.help()})
         self.model.addModelParameter(parameter, component)
-        return Source.fromModelParameter(parameter.name())
+        if parameter.defaultValue() is None:
+            return Source.fromModelParameter(parameter.name())
+        # Without a dialog, QGIS gives the steps nothing in place of a model's own default.
+        default = core.QgsExpression.quotedValue(parameter.defaultValue())
+        return Source.fromExpression(f"coalesce(@{parameter.name()}, {default})")
 
     def layer(self, name, label, row, text="In any CRS."):
         return self.ask(p.vector(name, label, text, p.GEOMETRY), row)
@@ -86,7 +90,8 @@ class Workflow:
             child.addParameterSources(key, _source(value))
         outputs = {}
         for index, (output, title) in enumerate(dict(results).items(), 1):
-            outputs[output] = result = core.QgsProcessingModelOutput(output, title)
+            # The name, and not the description, is what the loaded layer is called.
+            outputs[title] = result = core.QgsProcessingModelOutput(title, title)
             result.setChildId(name)
             result.setChildOutputName(output)
             self._place(result, place[0] + 0.25, place[1] + 0.3 + 0.7 * index)
@@ -208,7 +213,7 @@ def hokkaido():
         "geodetector",
         "GeoDetector",
         (3, 1.5),
-        {"OUTPUT": "q of each factor"},
+        {"OUTPUT": "GeoDetector"},
         "SELECTED",
         **values,
     )

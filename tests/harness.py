@@ -123,6 +123,9 @@ def workflow_inputs(name, demo):
     """The layers of a demo area that a paper's workflow asks for."""
     model = algorithm(name)
     files = [*demo.glob("*.tif"), *demo.glob("*.gpkg")]
-    return {
+    layers = {
         file.stem.upper(): file for file in files if model.parameterDefinition(file.stem.upper())
     }
+    # QGIS 3.22 wants a field named even where it has a default.
+    fields = [field for field in model.parameterDefinitions() if field.type() == "field"]
+    return {**layers, **{field.name(): field.defaultValue() for field in fields}}

@@ -47,7 +47,7 @@ def loaded(name, outputs, **parameters):
         layer = core.QgsProcessingUtils.mapLayerFromString(source, context)
         if details.postProcessor():
             details.postProcessor().postProcessLayer(layer, context, None)
-        layers[details.name] = layer.clone()
+        layers[details.name] = context.temporaryLayerStore().takeMapLayer(layer)
     return layers
 
 
@@ -93,7 +93,7 @@ def test_layers_arrive_named_and_styled(demo):
 
 
 def test_layers_from_a_model_arrive_styled_too(demo):
-    outputs = ["map:OUTPUT", "zones:OUTPUT"]
+    outputs = ["map:Susceptibility", "zones:Zones", "geodetector:GeoDetector"]
     layers = loaded("Hokkaido", outputs, **harness.workflow_inputs("Hokkaido", demo))
     assert layers["Susceptibility"].renderer().type() == "singlebandpseudocolor"
     assert legend(layers["Zones"])[-1] == "Very high"

@@ -143,4 +143,8 @@ def test_qgis_process_gives_the_same_map(demo, tmp_path, installed_from):
     assert (read("map.tif") == read("api.tif")).all()
 
     result = qgis_process(*job[1:], "POSITION=top", "OUTPUT=map.tif")
-    assert result.returncode and "POSITION" in result.stderr and "Traceback" not in result.stderr
+    assert (
+        result.returncode
+        and "use random, source, centre" in result.stderr
+        and "Traceback" not in result.stderr
+    )

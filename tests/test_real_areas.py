@@ -71,17 +71,18 @@ def test_agrees_with_saga(data, name):
         "-RADIUS_B_MAX",
         radii[1],
     )
-    names = "curvature", "profile_curvature", "plan_curvature", "landform"
+    names = "curvature", "profile_curvature", "plan_curvature", "landform", "slope"
     ours = terrain(dem, *names, TPI_RADIUS=radii[0], LANDFORM_RADIUS=radii[1])
     inside = interior(dem)
     # SAGA gives no curvature where the gradient is 0, even at the bottom of a pit.
     sloping = inside & np.any(np.gradient(read(dem)), axis=0)
     for values, label, file, scale in zip(ours, names, "glc", (100, -100, 100)):
         assert largest(label, dem, (values - scale * read(f"{file}.sdat"))[sloping]) < 0.001
-    assert (
-        largest("landform, share that differs", dem, np.mean((ours[3] != read("f.sdat"))[inside]))
-        < 0.02
-    )
+    # SAGA parts plains from open slopes by another formula for the slope than Horn's.
+    saga(0, "-ELEVATION", dem, "-SLOPE", "s.sdat", "-UNIT_SLOPE", 1)
+    differs, same_side = ours[3] != read("f.sdat"), (ours[4] <= 5) == (read("s.sdat") <= 5)
+    largest("landform, share that differs", dem, differs[inside].mean())
+    assert largest("landform, slopes aside", dem, differs[inside & same_side].mean()) < 0.001
 
 
 def test_every_cell_of_a_dem_in_degrees_with_voids_gets_every_factor(data):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import UserError
 from ..factors.files import file_sources
 from ..factors.stack import Stack
@@ -29,9 +30,14 @@ _SPELLINGS = {
 }
 
 
+def typical_rows(stack: Stack, task: Task) -> Array:
+    """A quick sample of cells, the same whatever extent is then mapped."""
+    rows = stack.sample(20_000, task, windows=stack.grid.blocks(at_most=_PROBED_BLOCKS))
+    return rows if len(rows) else stack.sample(20_000, task)
+
+
 def ground_of(stack: Stack, task: Task) -> Ground:
-    grid = stack.grid
-    rows = stack.sample(20_000, task, windows=grid.blocks(at_most=_PROBED_BLOCKS))
+    grid, rows = stack.grid, typical_rows(stack, task)
     sizes = {
         factor.name: np.quantile(np.abs(values), [0.5, 0.75, 0.95]).tolist()
         for factor, values in zip(stack.factors, rows.T)

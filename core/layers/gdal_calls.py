@@ -24,7 +24,8 @@ def failing_as(problem: str, remedy: str) -> Iterator[None]:
         yield
         raise_on_failure()
     except RuntimeError as error:
-        raise UserError(f"{problem} ({str(error).strip().rstrip('.')}); {remedy}.") from error
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        raise UserError(f"{problem} ({reason}); {remedy}.") from error
     finally:
         gdal.PopErrorHandler()
 

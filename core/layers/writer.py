@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
 
 from ..arrays import Array
+from ..errors import UserError
 from .factor import Factor
 from .gdal_calls import raise_on_failure, writing
 from .grid import Grid, Window
@@ -72,11 +74,11 @@ class RasterWriter:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with writing(self._path):
-            self._dataset = None
-            if failure is not None:
-                gdal.ErrorReset()  # the first failure is the one to report
-                return
+        # An earlier failure is the one to report.
+        with suppress(UserError) if failure else nullcontext(), writing(self._path):
+            dataset, self._dataset = self._dataset, None
+            getattr(dataset, "Close", dataset.FlushCache)()  # Close came with GDAL 3.8
+            del dataset
             raise_on_failure()
             # GDAL holds the last bytes back until it closes the file, and may lose them in silence.
             written = gdal.Open(str(self._path))

@@ -11,8 +11,10 @@ import numpy as np
 from ..arrays import Array
 from ..errors import UserError
 from ..factors.stack import Block, Stack
-from ..forest.matching import matched
+from ..forest.binning import binned
+from ..forest.matching import matched, typical_rows
 from ..forest.model import BAGS, Model
+from ..forest.uncertainty import Uncertainty
 from ..forest.voting import Voter
 from ..layers.factor import CLASSES, Factor
 from ..layers.grid import Window
@@ -35,25 +37,6 @@ class Novelty:
     by_factor: dict[str, float]
 
 
-def uncertainty(votes: Array, model: Model) -> Array:
-    """Standard deviation of the score over other draws of the training landslides.
-
-    It is the variance between the bags less what their few trees alone would give (Sexton and
-    Laake's little bags), plus the chance error of the whole forest.
-    """
-    trees = model.settings.trees
-    sizes = np.bincount(np.arange(trees) % BAGS).astype(np.float32)
-    total, squares, noise = np.zeros((3, votes.shape[1]), np.float32)
-    for count, size in zip(votes, sizes):
-        share = count / size
-        total += share
-        squares += share**2
-        noise += share * (1 - share) / (size - 1)
-    noise /= BAGS
-    between = (squares - total**2 / BAGS) / (BAGS - 1)
-    return np.sqrt(np.maximum(between - noise, 0) / model.settings.shared_draw + noise / BAGS)
-
-
 def predict(
     model: Model, stack: Stack, paths: dict[Factor, Path], task: Task, extent: Window | None = None
 ) -> Novelty:
@@ -63,6 +46,11 @@ def predict(
     region = extent or stack.grid.window
     bands, binnings = matched(model, stack)
     voter = Voter(model, task, BAGS if UNCERTAINTY in paths else 1)
+
+    uncertainty = None
+    if UNCERTAINTY in paths:
+        typical = typical_rows(stack, task.part(0, 0))[:, bands].T
+        uncertainty = Uncertainty(model, voter.votes(binned(binnings, typical)))
 
     def work(block: Block) -> tuple[Window, dict[Factor, Array], Array]:
         window = block.window.overlap(region) or block.window
@@ -82,8 +70,8 @@ def predict(
             SCORE: votes.sum(axis=0, dtype=np.float32) / np.float32(model.settings.trees),
             APPLICABILITY: ~novel,
         }
-        if UNCERTAINTY in paths:
-            results[UNCERTAINTY] = uncertainty(votes, model)
+        if uncertainty:
+            results[UNCERTAINTY] = uncertainty(votes)
         layers = {factor: np.full(valid.shape, np.nan, np.float32) for factor in paths}
         for factor, layer in layers.items():
             layer[valid] = results[factor]

@@ -14,8 +14,8 @@ from landslide_susceptibility.core.forest.binning import binned
 from landslide_susceptibility.core.forest.model import BAGS, Settings
 from landslide_susceptibility.core.forest.model_file import load_model, save_model
 from landslide_susceptibility.core.forest.training import Draws, grow
+from landslide_susceptibility.core.forest.uncertainty import Uncertainty
 from landslide_susceptibility.core.layers.factor import Factor
-from landslide_susceptibility.core.maps.prediction import uncertainty
 from landslide_susceptibility.core.samples.samples import Dataset, Samples
 from landslide_susceptibility.core.task import Task
 from scipy import stats
@@ -99,9 +99,8 @@ def test_uncertainty_matches_the_spread_over_new_landslides():
     ]
     spread = np.std([forest.scores(cells, Task()) for forest in forests], axis=0, ddof=1)
     model = forests[0].model()
-    estimate = uncertainty(
-        voting.Voter(model, Task(), BAGS).votes(binned(model.binnings, cells.T)), model
-    )
+    votes = voting.Voter(model, Task(), BAGS).votes(binned(model.binnings, cells.T))
+    estimate = Uncertainty(model, votes)(votes)
     assert 0.7 < estimate.mean() / spread.mean() < 1.4
     assert np.corrcoef(estimate, spread)[0, 1] > 0.5
 

@@ -276,4 +276,10 @@ def test_limits_are_refused_before_the_work(demo):
         FACTORS=[spots],
         RATIO=1000,
     )
-    refused("TREES", "susceptibility", DEM=dem, LANDSLIDES=slides, TREES=limits.MAX_TREES + 1)
+    refused(
+        "TREES is 10001; give a number from 1 to 10000",
+        "susceptibility",
+        DEM=dem,
+        LANDSLIDES=slides,
+        TREES=limits.MAX_TREES + 1,
+    )

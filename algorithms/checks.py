@@ -1,0 +1,42 @@
+"""Choices and numbers, checked with a message that gives the value and what is allowed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.errors import UserError
+
+
+def chosen(definition: Any, value: Any) -> list[str]:
+    """Names from a list, or from text with commas. QGIS would quietly ignore a misspelt one."""
+    items = value if isinstance(value, list) else [value]
+    words = [word.strip().lower() for item in items for word in str(item).split(",")]
+    for word in words:
+        if word not in definition.options():
+            options = ", ".join(definition.options())
+            raise UserError(f"'{word}' is no choice for {definition.name()}; use {options}.")
+    if len(words) > 1 and not definition.allowMultiple():
+        raise UserError(f"{definition.name()} takes one choice, not {len(words)}; pick one.")
+    return words
+
+
+def check_number(definition: Any, value: Any) -> None:
+    if not definition.checkValueIsAcceptable(value):
+        low, high = definition.minimum(), definition.maximum()
+        allowed = f" from {low:g}" * (low > -1e300) + f" to {high:.10g}" * (high < 1e300)
+        raise UserError(f"{definition.name()} is {value}; give a number{allowed}.")
+
+
+def tidied(definitions: list[Any], parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters with their choices in the form that QGIS accepts."""
+    result = dict(parameters)
+    for definition in definitions:
+        value = parameters.get(definition.name())
+        if not isinstance(value, (str, int, float, list)) or value in ("", []):
+            continue
+        if definition.type() == "enum":
+            words = chosen(definition, value)
+            result[definition.name()] = words if definition.allowMultiple() else words[0]
+        elif definition.type() == "number":
+            check_number(definition, value)
+    return result
