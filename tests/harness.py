@@ -129,3 +129,11 @@ def workflow_inputs(name, demo):
     # QGIS 3.22 wants a field named even where it has a default.
     fields = [field for field in model.parameterDefinitions() if field.type() == "field"]
     return {**layers, **{field.name(): field.defaultValue() for field in fields}}
+
+
+def workflow_outputs(name, folder):
+    model = algorithm(name)
+    return {
+        output.name(): folder / f"{output.name().replace(':', '-')}.{output.defaultFileExtension()}"
+        for output in model.destinationParameterDefinitions()
+    }

@@ -97,10 +97,16 @@ def test_candidate_strata_match_r(data, tmp_path):
     columns = table(folder / "ndvi_40.csv")
     for theirs in rows(folder / "expected_opgd_GD.csv"):
         counts = [int(count) for count in theirs["counts"].split()]
-        widths = np.diff(np.array(theirs["breaks"].split(), float)[1:-1])
-        spread = np.std(columns[theirs["factor"]].astype(float), ddof=1)
-        if theirs["method"] == "sd" and not np.allclose(widths, spread):
-            continue  # where the range is too narrow, GD halves the width and we make fewer classes
+        breaks, values = (
+            np.array(theirs["breaks"].split(), float)[1:-1],
+            columns[theirs["factor"]].astype(float),
+        )
+        is_regular = np.allclose(
+            [*np.diff(breaks), breaks.mean()],
+            [*[values.std(ddof=1)] * (len(breaks) - 1), values.mean()],
+        )
+        if theirs["method"] == "sd" and not is_regular:
+            continue  # in too narrow a range GD shifts or halves its classes, and we make fewer
         if theirs["method"] == "quantile" and np.ptp(counts) > 0.2 * np.mean(counts):
             continue  # GD shares out again what is left after a large tie
         # GD drops strata of one row, and its natural breaks are not exact.

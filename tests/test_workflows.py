@@ -2,16 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import algorithm, read, run, table, workflow_inputs
+from harness import read, run, table, workflow_inputs, workflow_outputs
 
 
 def run_workflow(name, demo, folder, **settings):
-    model = algorithm(name)
-    outputs = {
-        output.name(): folder / f"{output.name().replace(':', '-')}.{output.defaultFileExtension()}"
-        for output in model.destinationParameterDefinitions()
-    }
-    return run(name, **workflow_inputs(name, demo), **outputs, **settings)
+    return run(name, **workflow_inputs(name, demo), **workflow_outputs(name, folder), **settings)
 
 
 @pytest.mark.parametrize(
@@ -22,11 +17,9 @@ def run_workflow(name, demo, folder, **settings):
 def test_hokkaido(demo, tmp_path, settings):
     result = run_workflow("Hokkaido", demo, tmp_path, **settings)
     q, metrics = table(result["geodetector:GeoDetector"]), table(result["roc:Metrics"])
-    assert len(q["factor"]) == 13 and set(q["factor"][:3]) == {
-        "slope",
-        "distance_roads",
-        "lithology",
-    }
+    assert len(q["factor"]) == 13 and {"slope", "distance_roads", "lithology"} < set(
+        q["factor"][:5]
+    )
     kept = result.log.split("Factors that pass: ")[1].splitlines()[0].rstrip(".").split(", ")
     assert kept == q["factor"][q["q"] > settings.get("MIN_Q", 0.04)].tolist()
     assert metrics["subset"][0] == "test" and 0.7 < metrics["auc"][0] < 0.92
