@@ -129,7 +129,7 @@ def jobs(side):
         "distancefactor, dense roads": {"INPUT": "dense.gpkg", **factor},
         "predict, striped LZW stack": {**model, "FACTORS": "striped.tif", **raster},
         "frequencyratio, striped LZW stack": {"FACTORS": "striped.tif", **slides, **raster},
-        "predict, stack to reproject": {**model, "FACTORS": ["dem.tif", "degrees.tif"], **raster},
+        "predict, stack to reproject": {**model, "FACTORS": ["red.tif", "degrees.tif"], **raster},
     }
 
 

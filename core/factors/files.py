@@ -198,6 +198,10 @@ def file_sources(
     for raster in rasters:
         for number, name in names[raster].items():
             namesakes.setdefault(name, []).append((raster.source.path, number))
+    for name in kinds or ():
+        if len(namesakes.get(name, ())) > 1:
+            raise UserError(f"Several factors are named '{name}'; give the model only one of them.")
+
     sources = []
     for raster in rasters:
         bands = {}
