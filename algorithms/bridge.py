@@ -115,12 +115,13 @@ def _columns(
     present = source.fields().names()
     columns, by_field = {}, list(zip(*rows))
     for name in present if names is None else names:
-        if name not in present:
+        index = source.fields().lookupField(name)  # in any case, if none has exactly this name
+        if index < 0:
             raise UserError(
                 f"The layer '{source.sourceName()}' has no field '{name}'; it has "
                 f"{', '.join(present)}."
             )
-        cells = list(by_field[present.index(name)]) if rows else []
+        cells = list(by_field[index]) if rows else []
         columns[name] = (
             cells
             if {int, float, str}.issuperset(map(type, cells))
@@ -191,8 +192,8 @@ def _table_points(source: Any, task: Task) -> tuple[list[tuple[QgsGeometry, list
     ]
     if not (axes[0] and axes[1]):
         raise UserError(
-            f"The layer '{name}' has no geometry and no fields x and y; add it as a delimited text "
-            "layer."
+            f"The layer '{name}' has no geometry, and no x and y among its fields "
+            f"({', '.join(fields[:6])}); put the header first, or add it as a delimited text layer."
         )
     columns = read_columns(source, None, task)
     found = (next(field for field in fields if axis.fullmatch(field.strip())) for axis in _AXES)

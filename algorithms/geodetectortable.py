@@ -65,7 +65,7 @@ class GeoDetectorTable(Algorithm):
         ]
 
     def execute(self, job: Job) -> None:
-        from ..core.statistics.screening import screen_table
+        from ..core.statistics.fields import screen_table
         from . import bridge, readers, writers
 
         source = job.source("INPUT")

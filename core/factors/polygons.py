@@ -51,6 +51,7 @@ def category_source(
         f"Classes in '{field}' of '{features.name}'",
         "choose another field",
     )
+    values.warn_of_lookalikes(labels, f"the field '{field}' of '{features.name}'", task)
     factor = Factor.of_classes(name, labels)
     if all(values.PLAIN_NUMBER.fullmatch(label) for label in labels):
         codes = tuple(map(float, labels))

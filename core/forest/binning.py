@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array, Digitizer, distinct
 from ..errors import UserError
 from ..layers.factor import CIRCULAR, Factor
+from ..layers.values import class_key
 
 BINS = 255
 _RANGE_MARGIN = 0.05  # of the training range: a sample never quite reaches the extremes
@@ -56,7 +57,9 @@ class Binning:
         if not factor.is_classes:
             return self
         by_label = bool(factor.labels and self.factor.labels)
-        ours, theirs = (f.labels if by_label else f.codes for f in (self.factor, factor))
+        ours, theirs = (
+            tuple(map(class_key, f.labels)) if by_label else f.codes for f in (self.factor, factor)
+        )
         known = dict(zip(ours, self.class_bins))
         bins = tuple(known.get(key, -1) for key in theirs)
         if max(bins) < 0:

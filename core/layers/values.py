@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
+from ..task import Task
 
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -17,6 +20,7 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 _LABELS = {"1": 1, "true": 1, "yes": 1, "t": 1, "y": 1, "0": 0, "false": 0, "no": 0, "f": 0, "n": 0}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(\D|$))")
 
 
@@ -29,7 +33,7 @@ def text(value: Any) -> str | None:
 
 
 def _tidy_number(word: str) -> str:
-    return _SPACED_THOUSANDS.sub("", word).replace("−", "-")
+    return _SPACED_THOUSANDS.sub("", word.translate(_FULL_WIDTH)).replace("−", "-")
 
 
 def _decimal_mark(words: set[str], where: str) -> str:
@@ -110,14 +114,41 @@ def labels(values: Sequence[Any], where: str) -> Array:
     return parsed
 
 
+def class_key(name: str) -> str:
+    """One for 'Shale', 'SHALE' and 'shale.'. Map symbols such as 'Tr' and 'TR' stay apart."""
+    name = unicodedata.normalize("NFKC", name)
+    is_word = re.fullmatch(r"[^\W\d_]{4}\D*|[^\W\d_]+[ -]\D+", name)
+    return name.casefold().rstrip(".") if is_word else name
+
+
 def classes(values: Sequence[Any]) -> tuple[Array, list[str]]:
-    """The index of each value's class (-1 where missing) and the class names, in natural order."""
+    """The index of each value's class (-1 where missing) and the class names, in natural order.
 
-    def natural(name: str) -> tuple[bool, float, str]:
-        is_number = bool(PLAIN_NUMBER.fullmatch(name))
-        return not is_number, float(name) if is_number else 0.0, name
+    A class is named by its most common spelling.
+    """
 
-    name_of = {value: text(value) for value in set(values)}
-    names = sorted({name for name in name_of.values() if name}, key=natural)
-    index: dict[str | None, int] = {name: position for position, name in enumerate(names)}
-    return np.array([index.get(name_of[value], -1) for value in values], np.int64), names
+    def natural(key: str) -> tuple[bool, float, str]:
+        is_number = bool(PLAIN_NUMBER.fullmatch(key))
+        return not is_number, float(key) if is_number else 0.0, key.casefold() + key
+
+    key_of, spellings = {}, defaultdict[str, Counter[str]](Counter)
+    for value, count in Counter(values).items():
+        if name := text(value):
+            key_of[value] = class_key(name)
+            spellings[key_of[value]][name] += count
+    keys = sorted(spellings, key=natural)
+    position = {key: index for index, key in enumerate(keys)}
+    index_of = {value: position[key] for value, key in key_of.items()}
+    names = [max(sorted(spellings[key]), key=spellings[key].__getitem__) for key in keys]
+    return np.array([index_of.get(value, -1) for value in values], np.int64), names
+
+
+def warn_of_lookalikes(names: Sequence[str], where: str, task: Task) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        other = first.setdefault(name.casefold().rstrip("."), name)
+        if other != name:
+            task.warn(
+                f"In {where}, '{other}' and '{name}' are two classes; if they are one, spell them "
+                "alike."
+            )

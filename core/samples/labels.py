@@ -20,7 +20,8 @@ _SUBSETS = {"train": False, "training": False, "test": True, "testing": True, "v
 
 
 def column(features: Features, name: str) -> list[Any] | None:
-    return next((v for key, v in features.columns.items() if key.strip().lower() == name), None)
+    alike = (v for key, v in features.columns.items() if key.strip().lower() == name.lower())
+    return features.columns.get(name) or next(alike, None)
 
 
 def _mixed_binary_fields(features: Features) -> dict[str, Array]:
@@ -35,11 +36,11 @@ def find_labels(
 
     `strict` is for layers that should be samples. In an inventory, `label` may be just a caption.
     """
-    if field and field not in features.columns:
+    cells = column(features, field or "label")
+    if field and cells is None:
         raise UserError(
             f"The layer '{features.name}' has no field '{field}'; choose another label field."
         )
-    cells = features.columns[field] if field else column(features, "label")
     if cells is not None:
         if field or strict:
             return values.labels(cells, f"the field '{field or 'label'}' of '{features.name}'")
@@ -62,11 +63,15 @@ def find_labels(
     return None
 
 
+def is_test(subset: Any) -> bool:
+    return _SUBSETS.get(values.class_key(values.text(subset) or ""), False)
+
+
 def test_rows(features: Features) -> Array:
     index, names = values.classes(column(features, "subset") or [None] * len(features))
     for name in names:
-        if name.lower() not in _SUBSETS:
+        if values.class_key(name) not in _SUBSETS:
             raise UserError(
                 f"In the field 'subset' of '{features.name}', '{name}' must be train or test."
             )
-    return np.array([*(_SUBSETS[name.lower()] for name in names), False])[index]
+    return np.array([*map(is_test, names), False])[index]

@@ -222,3 +222,29 @@ def test_ambiguous_numbers_are_refused():
     )
     typo = csv(rain_table() + "1,12OO.5,A\n", "typo.csv")
     refused("'12OO.5' stands among numbers", "geodetectortable", INPUT=typo, **inputs)
+
+
+def test_spellings_of_a_class_are_one_but_map_symbols_are_not(tmp_path):
+    names = [
+        "Shale",
+        "Shale",
+        "SHALE",
+        "shale.",
+        "Ｓｈａｌｅ",
+        "Gr\u00e8s",
+        "Gre\u0300s",
+        "Tr",
+        "TR",
+    ] * 3
+    path = csv("Y,ROCK\n" + "".join(f"{index % 2},{name}\n" for index, name in enumerate(names)))
+    result = run(
+        "geodetectortable",
+        INPUT=path,
+        TARGET="y",
+        FIELDS=["rock"],
+        OUTPUT="memory:",
+        MEANS=tmp_path / "m.csv",
+    )
+    means = table("m.csv")
+    assert means["n"].tolist() == ["6", "15", "3", "3"] and means["stratum"][1] == "Shale"
+    assert "'TR' and 'Tr' are two classes" in result.warnings[0]
