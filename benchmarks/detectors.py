@@ -3,12 +3,13 @@
 import numpy as np
 import pandas
 from geodetector import GeoDetector
+from osgeo import gdal
+from support import compare, county, run, seconds
+
 from landslide_susceptibility.core.layers.factor import Factor
 from landslide_susceptibility.core.statistics.rules import Rules
 from landslide_susceptibility.core.statistics.screening import screen
 from landslide_susceptibility.core.task import Task
-from osgeo import gdal
-from support import compare, county, run, seconds
 
 
 def _frame(rows):

@@ -1,12 +1,13 @@
 """Prediction: 4 million cells, 22 factors, 860 unbalanced trees from 7,600 rows"""
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from support import CORES, compare, county, harness, run, seconds
+
 from landslide_susceptibility.core.forest import voting
 from landslide_susceptibility.core.forest.binning import binned
 from landslide_susceptibility.core.forest.model_file import load_model
 from landslide_susceptibility.core.task import Task
-from sklearn.ensemble import RandomForestClassifier
-from support import CORES, compare, county, harness, run, seconds
 
 
 def main(folder):

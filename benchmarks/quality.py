@@ -2,12 +2,13 @@
 
 import numpy as np
 from chessboard import REAL_AREAS, Chessboard
-from landslide_susceptibility.core.names import DEFAULT_INDICES, PAPER_INDICES
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 from support import CORES, harness, real_data, run
+
+from landslide_susceptibility.core.names import DEFAULT_INDICES, PAPER_INDICES
 
 SEEDS = (1, 2, 3)
 PAPERS = [name for name in PAPER_INDICES if name not in ("aspect_class", "catchment_area", "tpi")]

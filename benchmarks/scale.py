@@ -6,12 +6,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from landslide_susceptibility.core.demo.files import line_shape, polygon_shape, write_features
-from landslide_susceptibility.core.layers.raster import Raster, RasterInput
-from landslide_susceptibility.core.layers.vector import Features
 from osgeo import gdal
 from qgis import core
 from support import TWENTY_TWO, harness
+
+from landslide_susceptibility.core.demo.files import line_shape, polygon_shape, write_features
+from landslide_susceptibility.core.layers.raster import Raster, RasterInput
+from landslide_susceptibility.core.layers.vector import Features
 
 SIDES = [int(side) for side in os.environ.get("SIDES", "400 2000 6325").split()]
 ONLY = os.environ.get("ONLY", "")

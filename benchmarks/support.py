@@ -11,6 +11,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 sys.path.append(os.environ.get("LANDSLIDE_PEERS", ""))
 
 import harness
+
 from landslide_susceptibility.core.names import DEFAULT_INDICES
 from landslide_susceptibility.core.task import usable_cores
 

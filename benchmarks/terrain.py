@@ -5,13 +5,14 @@ import tracemalloc
 import numpy as np
 import pyflwdir
 from affine import Affine
+from osgeo import gdal
+from support import CORES, compare, harness, installed, program, real_data, run, seconds
+
 from landslide_susceptibility.core.demo.files import line_shape, write_features
 from landslide_susceptibility.core.factors.flow import fill_depressions, route
 from landslide_susceptibility.core.layers.raster import Raster, RasterInput
 from landslide_susceptibility.core.layers.vector import Features
 from landslide_susceptibility.core.task import Task
-from osgeo import gdal
-from support import CORES, compare, harness, installed, program, real_data, run, seconds
 
 
 def pyflwdir_twi(heights, transform):

@@ -6,6 +6,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import harness
+
 from landslide_susceptibility.algorithms import ALGORITHMS
 
 PAGE = harness.ROOT / "docs" / "algorithms.md"

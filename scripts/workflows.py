@@ -6,11 +6,12 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import harness
+from qgis import core
+from qgis.PyQt.QtCore import QPointF, QSizeF
+
 from landslide_susceptibility.algorithms import common
 from landslide_susceptibility.algorithms import parameters as p
 from landslide_susceptibility.core.names import SPLITS
-from qgis import core
-from qgis.PyQt.QtCore import QPointF, QSizeF
 
 Source = core.QgsProcessingModelChildParameterSource
 COLUMN, ROW, BOX = 330, 62, QSizeF(215, 30)

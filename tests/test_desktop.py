@@ -3,8 +3,9 @@
 import harness
 import pytest
 from harness import algorithm, run
-from landslide_susceptibility.algorithms import ALGORITHMS
 from qgis import core
+
+from landslide_susceptibility.algorithms import ALGORITHMS
 
 NAMES = [kind.__name__.lower() for kind in ALGORITHMS]
 FLAG = core.QgsProcessingParameterDefinition.Flag

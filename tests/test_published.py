@@ -6,9 +6,10 @@ from itertools import groupby
 import numpy as np
 import pytest
 from harness import read, run, table
+from layers import LEFT, TOP, raster, tabled, vector
+
 from landslide_susceptibility.core.evaluation.roc import confusion_metrics
 from landslide_susceptibility.core.statistics.ratio import class_table
-from layers import LEFT, TOP, raster, tabled, vector
 
 R_TYPES = {
     "Enhance, bi-": "double-factor enhancement",

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from chessboard import REAL_AREAS, Chessboard
 from harness import read, run
-from landslide_susceptibility.core.names import TERRAIN_INDICES
 from layers import terrain
 from osgeo import gdal
 from scipy import ndimage
+
+from landslide_susceptibility.core.names import TERRAIN_INDICES
 
 PROJECTED = ["ecuador/dem.tif", "pakistan/AW3D30.tif", "dems/borneo_utm49n_90m.tif"]
 

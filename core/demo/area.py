@@ -107,6 +107,7 @@ class _Area:
                 course.append(below)
             shapes.append(line_shape(self.xy(*np.divmod(course, self.size))))
         self.save("rivers", shapes)
+        self.task.check()
 
     def roads(self) -> Features:
         count = max(1, round(self.size / 130))

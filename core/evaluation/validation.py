@@ -186,6 +186,7 @@ def validate(
         names = [factor.name for factor in rows.factors]
         if "slope" in names:
             scores[SLOPE] = rows.values[:, names.index("slope")]
+    task.check()
     counted = samples.scored
     label = samples.label[counted]
     places = splits.group_places(samples, grid)[counted]
@@ -201,6 +202,7 @@ def validate(
         if not label[part := fold == number].all()
     )
     folds = tabulate({"fold": int, "landslides": int, "others": int, "auc": float}, per_fold)
+    task.check()
     return Validation(Comparison(subsets), scores[FOREST], folds)
 
 

@@ -27,7 +27,8 @@ from ..layers.raster import Raster, RasterInput
 from ..layers.values import PLAIN_NUMBER
 from ..limits import FEW_VALUES, MAX_CLASSES, MAX_FACTORS, refuse_above
 from ..task import Task
-from .stack import Stack
+from .stack import Source, Stack
+from .whole_rows import MAX_ROW_VALUES, WholeRows
 
 # Descriptions that formats make up, which say nothing about the band.
 _GENERIC_DESCRIPTION = re.compile(r"((band|layer)[ _]?\d+|height)?", re.IGNORECASE)
@@ -42,8 +43,11 @@ class FileSource:
         self._task = task
         self.raster = raster
         self.factors = list(bands.values())
-        self.is_costly = self._aligned.is_resampled
-        if self._aligned.is_resampled:
+        self.is_resampled = self._aligned.is_resampled
+        self.is_costly = self.is_resampled or (
+            raster.is_compressed and not all(f.is_classes for f in self.factors)
+        )
+        if self.is_resampled:
             task.info(f"'{raster.name}' is on another grid and is resampled.")
 
     def read(self, window: Window, out: Array) -> None:
@@ -177,6 +181,14 @@ def _tell_apart(name: str, path: str, number: int, namesakes: list[tuple[str, in
     return f"{name} ({'/'.join(Path(path).parts[-depth:])})"
 
 
+def _sharing_strips(source: FileSource, grid: Grid, task: Task) -> Source:
+    raster, is_wide = source.raster, grid.blocks()[0].width < grid.width
+    fits = grid.width * len(source.factors) <= MAX_ROW_VALUES
+    if is_wide and fits and raster.is_striped and source.is_costly and not source.is_resampled:
+        return WholeRows(source, grid, task)
+    return source
+
+
 def file_sources(
     inputs: Sequence[RasterInput],
     categorical: Sequence[RasterInput],
@@ -184,7 +196,7 @@ def file_sources(
     grid: Grid | None = None,
     kinds: dict[str, str] | None = None,
     taken: Sequence[str] = (),
-) -> tuple[Grid, list[FileSource]]:
+) -> tuple[Grid, list[Source]]:
     """`kinds` picks factors by name and fixes their kind. `taken` names are kept clear of."""
     unique = {source.path: source for source in [*inputs, *categorical]}
     if not unique:
@@ -215,7 +227,7 @@ def file_sources(
             kind = kinds[name] if kinds else CLASSES if raster.source.path in class_paths else None
             bands[number] = _describe(raster, number, name, kind, task)
         if bands:
-            sources.append(FileSource(raster, grid, bands, task))
+            sources.append(_sharing_strips(FileSource(raster, grid, bands, task), grid, task))
     return grid, sources
 
 

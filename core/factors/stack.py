@@ -106,8 +106,12 @@ class Stack:
             self._kept[block.window] = block
         elif any(getattr(source, "is_costly", True) for source in self.sources):
             path = scratch / f"{id(self)}-{block.window.row}-{block.window.column}.npy"
-            np.save(path, block.values)
-            self._kept[block.window] = path
+            try:
+                np.save(path, block.values)
+                self._kept[block.window] = path
+            except OSError:  # with no room for scratch files, blocks are computed again
+                self._spill = None
+                path.unlink(missing_ok=True)
 
     def _within_memory(self, task: Task) -> Task:
         height, width = self.grid.blocks()[0].shape

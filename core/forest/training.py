@@ -16,9 +16,11 @@ from ..samples.samples import Dataset, Samples
 from ..task import Task
 from .binning import Binning, binned
 from .model import BAGS, LEAF, Ground, Model, Settings
+from .voting import Voter
 
 # A balanced tree sees at most this many landslides: more make it slower and hardly better.
 MAX_DRAW = 5_000
+_MANY_ROWS = 50_000  # from here on, compiling the forest costs less than it saves
 _UNCHECKED = {
     option: True for option in ("skip_parameter_validation",) if option in sklearn.get_config()
 }
@@ -91,6 +93,10 @@ class Forest:
 
     def scores(self, values: Array, task: Task) -> Array:
         """Share of the votes for each row of factor values."""
+        if len(values) > _MANY_ROWS:
+            voter = Voter(self.model(), task)
+            parts = np.array_split(binned(self.binnings, values.T), task.threads, axis=1)
+            return np.hstack(list(task.map(voter.votes, parts)))[0] / len(self.trees)
         table = _as_table(self.binnings, values)
 
         def count(batch: range) -> Array:

@@ -46,6 +46,11 @@ class Raster:
             self.window = Window(0, 0, dataset.RasterYSize, dataset.RasterXSize)
             self.transform = dataset.GetGeoTransform(can_return_null=True)
             self.crs: str = source.crs or dataset.GetProjection()
+            self.is_compressed = bool(dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE"))
+            self.is_striped = (
+                dataset.RasterCount > 0
+                and dataset.GetRasterBand(1).GetBlockSize()[0] == dataset.RasterXSize
+            )
             self.bands = [
                 number
                 for number in range(1, dataset.RasterCount + 1)
@@ -76,9 +81,6 @@ class Raster:
             yield dataset
             dataset.FlushCache()  # or GDAL's cache grows to a twentieth of the machine's memory
             self._idle.append(dataset)
-
-    def close(self) -> None:
-        self._idle.clear()
 
     def to_map(self, rows: Array, columns: Array) -> tuple[Array, Array]:
         """Coordinates of positions counted in cells from the file's first corner."""

@@ -121,7 +121,7 @@ def _marked_cells(source: RasterInput, grid: Grid, task: Task) -> Array:
     """Cells of `grid` with a 1 at their centre or anywhere in them, so that none is lost."""
     own = single_band(source, task.quiet(), grid, SCORES)
     passes = [Stack(grid, [own])]
-    if own.is_costly:
+    if own.is_resampled:
         passes.append(score_map(source, task.quiet()))
     marked = np.zeros(grid.shape, bool)
     for stack in passes:

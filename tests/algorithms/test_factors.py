@@ -3,9 +3,10 @@ import json
 import numpy as np
 import pytest
 from harness import run
-from landslide_susceptibility.core.layers import grid as grids
 from layers import UTM, box, crs_of, hills, line, mapped, point, raster, refused, vector
 from osgeo import gdal, ogr, osr
+
+from landslide_susceptibility.core.layers import grid as grids
 
 ROWS, COLUMNS = np.mgrid[:120, :150]
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import ROOT, read, run, table
-from landslide_susceptibility.core.forest import voting
-from landslide_susceptibility.core.layers import grid
 from layers import box, hills, mapped, point, raster, refused, tabled, vector
 from osgeo import gdal
 from sklearn.metrics import roc_auc_score
+
+from landslide_susceptibility.core.forest import voting
+from landslide_susceptibility.core.layers import grid
 
 
 def like(path, name, values, **settings):

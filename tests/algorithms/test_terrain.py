@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from harness import run
+from layers import LEFT, TOP, hills, raster, refused, terrain
+from osgeo import gdal
+
 from landslide_susceptibility.core import limits
 from landslide_susceptibility.core.factors.indices import INDICES
 from landslide_susceptibility.core.layers import grid
 from landslide_susceptibility.core.names import TERRAIN_INDICES
-from layers import LEFT, TOP, hills, raster, refused, terrain
-from osgeo import gdal
 
 ROWS, COLUMNS = np.mgrid[-20:21, -20:21]
 EAST, NORTH = 10.0 * COLUMNS, -10.0 * ROWS

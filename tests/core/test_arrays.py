@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from landslide_susceptibility.core.arrays import Digitizer
 from landslide_susceptibility.core.factors import windows
 

@@ -2,6 +2,7 @@ import heapq
 
 import numpy as np
 import pytest
+
 from landslide_susceptibility.core.factors import flow
 from landslide_susceptibility.core.task import Task
 

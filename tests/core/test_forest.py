@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from landslide_susceptibility.core.errors import UserError
 from landslide_susceptibility.core.evaluation.explanation import importance
 from landslide_susceptibility.core.forest import voting
@@ -18,7 +20,6 @@ from landslide_susceptibility.core.forest.uncertainty import Uncertainty
 from landslide_susceptibility.core.layers.factor import Factor
 from landslide_susceptibility.core.samples.samples import Dataset, Samples
 from landslide_susceptibility.core.task import Task
-from scipy import stats
 
 WEIGHTS = np.array([2.0, 1.3, 0.8, 0.4, 0, 0])
 
@@ -60,6 +61,12 @@ def test_votes_equal_those_of_scikit_learns_trees(balanced, trees, rows, min_lea
     assert np.array_equal(voting.Voter(forest.model(), Task()).votes(bins)[0], theirs.sum(axis=0))
     by_bag = [theirs[bag::BAGS].sum(axis=0) for bag in range(BAGS)]
     assert np.array_equal(voting.Voter(forest.model(), Task(), BAGS).votes(bins), by_bag)
+
+
+def test_many_rows_get_the_same_scores_as_few():
+    forest, values = grow(dataset(500), Settings(30), Task()), dataset(60_000, seed=1).values
+    halves = [forest.scores(half, Task()) for half in np.array_split(values, 2)]
+    assert np.array_equal(forest.scores(values, Task()), np.concatenate(halves))
 
 
 def test_the_splits_are_ginis():

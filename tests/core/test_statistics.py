@@ -2,13 +2,14 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
+
 from landslide_susceptibility.core.errors import UserError
 from landslide_susceptibility.core.evaluation.roc import Estimate, roc_curve, spatial_clusters
 from landslide_susceptibility.core.statistics.breaks import natural_breaks
 from landslide_susceptibility.core.statistics.geodetector import Target
 from landslide_susceptibility.core.statistics.ratio import class_table
 from landslide_susceptibility.core.statistics.rules import Interval, parse_rules
-from sklearn.metrics import roc_auc_score
 
 
 @pytest.mark.parametrize("seed", range(30))

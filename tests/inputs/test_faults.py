@@ -14,9 +14,10 @@ import harness
 import numpy as np
 import pytest
 from harness import Feedback, read, run, table
-from landslide_susceptibility.core import limits
 from layers import hills, point, raster, refused, terrain, vector
 from osgeo import gdal, ogr
+
+from landslide_susceptibility.core import limits
 
 EARLIER = b"an earlier result"
 

@@ -23,6 +23,9 @@ from layers import (
 from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer, QgsRasterRange
 
+from landslide_susceptibility.core.factors import stack as stacks
+from landslide_susceptibility.core.layers import grid as grids
+
 ROWS, COLUMNS = np.mgrid[:60, :60]
 HOLE = (ROWS // 5 == 3) & (COLUMNS // 5 == 4)
 UTM_BY_HAND = "+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500000 +datum=WGS84 +units=m"
@@ -273,3 +276,18 @@ def test_a_factor_that_cannot_be_opened_is_never_skipped(tmp_path):
         "classifyfactors",
         FACTORS=[raster("a.tif", hills()), tmp_path / "gone.tif"],
     )
+
+
+def test_compressed_strips_wider_than_a_block(monkeypatch):
+    monkeypatch.setattr(grids, "BLOCK_ROWS", 16)
+    monkeypatch.setattr(grids, "BLOCK_COLUMNS", 16)
+    bands = np.stack([hills(seed=1), hills(seed=2)])
+    gdal.Translate("strips.tif", str(raster("two.tif", bands)), creationOptions=["COMPRESS=LZW"])
+    assert np.array_equal(stacked(Path("strips.tif").absolute())[0], bands)
+
+
+def test_blocks_beyond_the_memory_give_the_same_map(monkeypatch):
+    rain = raster("rain.tif", hills(seed=1))
+    expected = read(stacked(rain)[1]["OUTPUT"])
+    monkeypatch.setattr(stacks, "KEEP_IN_MEMORY", 0)
+    assert np.array_equal(read(stacked(rain)[1]["OUTPUT"]), expected)
