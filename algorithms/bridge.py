@@ -29,6 +29,7 @@ from ..core.layers.vector import Features, point_shape
 from ..core.limits import MAX_CELLS, MAX_SAMPLES, refuse_above
 from ..core.task import Task
 from .compat import plain_value
+from .geometries import simple_shapes
 
 _AXES = (
     re.compile(
@@ -36,8 +37,6 @@ _AXES = (
     ),
     re.compile(r"(point_?)?y(_?coord\w*)?|north(ing)?|(?P<degrees>lat(itude)?)", re.IGNORECASE),
 )
-_WKB_LINE, _WKB_POLYGON, _WKB_MULTIPOLYGON = 2, 3, 6
-_MOST_PIECES = 5
 
 
 def file_of(layer: Any) -> str:
@@ -144,45 +143,6 @@ def _empty(source: Any) -> UserError:
     )
 
 
-def _repaired(polygon: QgsGeometry) -> QgsGeometry:
-    """Still one shape, though it may now have several pieces. One with no area becomes a point."""
-    parts = polygon.makeValid().asGeometryCollection()
-    areas = [piece for part in parts for piece in part.asGeometryCollection() if piece.area() > 0]
-    return QgsGeometry.collectGeometry(areas) if areas else QgsGeometry(polygon.vertexAt(0))
-
-
-def _is_one_outline(whole: QgsGeometry, parts: list[QgsGeometry]) -> bool:
-    """A few polygons side by side, such as scar and deposit, and not a dissolved inventory."""
-    if not 1 < len(parts) <= _MOST_PIECES or int(whole.wkbType()) != _WKB_MULTIPOLYGON:
-        return False
-    boxes = (geometry.boundingBox() for geometry in (whole, *parts))
-    span, *sizes = (math.hypot(box.width(), box.height()) for box in boxes)
-    return span <= 2 * sum(sizes)
-
-
-def _shapes(geometry: QgsGeometry) -> Iterator[bytes]:
-    if geometry.isEmpty():
-        return
-    if not 0 < int(geometry.wkbType()) <= _WKB_MULTIPOLYGON:  # curves, Z or M
-        simple = geometry.constGet().segmentize()
-        simple.dropZValue()
-        simple.dropMValue()
-        geometry = QgsGeometry(simple)
-    if geometry.isMultipart():
-        parts = geometry.asGeometryCollection()
-        if not _is_one_outline(geometry, parts):
-            for part in parts:
-                yield from _shapes(part)
-            return
-    kind = int(geometry.wkbType())
-    if kind in (_WKB_POLYGON, _WKB_MULTIPOLYGON) and not geometry.isGeosValid():
-        geometry = _repaired(geometry)
-    elif kind == _WKB_LINE and not geometry.length():
-        geometry = QgsGeometry(geometry.vertexAt(0))
-    if kind <= _WKB_MULTIPOLYGON:
-        yield bytes(geometry.asWkb())
-
-
 def _table_points(source: Any, task: Task) -> tuple[list[tuple[QgsGeometry, list[Any]]], bool]:
     """Points from the x and y fields of a table, and whether those are named as degrees."""
     name, fields = source.sourceName(), source.fields().names()
@@ -242,7 +202,7 @@ def read_features(
         except QgsCsException:
             lost += 1
             continue
-        parts = list(_shapes(geometry))
+        parts = list(simple_shapes(geometry))
         empty += not parts
         shapes += parts
         rows += [row] * len(parts)

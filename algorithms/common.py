@@ -23,7 +23,7 @@ def height_unit() -> Any:
 
 def indices(default: tuple[str, ...]) -> Any:
     text = tr("What to derive from the DEM. The default is the set that gave the best maps.")
-    return p.choice("INDICES", tr("Terrain factors"), text, names.TERRAIN_INDICES, list(default))
+    return p.choice("INDICES", tr("Factors to derive"), text, names.TERRAIN_INDICES, list(default))
 
 
 def grid() -> Any:
@@ -62,7 +62,7 @@ def inventory() -> list[Any]:
         ),
         p.raster(
             "LANDSLIDE_RASTER",
-            tr("Landslides as a raster"),
+            tr("Or landslides as a raster"),
             tr("Instead of the layer above: 1 on landslides, 0 or NoData elsewhere."),
             True,
         ),

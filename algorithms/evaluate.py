@@ -134,7 +134,7 @@ class Evaluate(Algorithm):
         outputs.table("CURVE", comparison.curves())
         outputs.table("COMPARISON", comparison.tests())
         if outputs.wants("REPORT"):
-            from ..core.report.forests import evaluation_page
+            from ..core.report.evaluation import evaluation_page
 
             evaluation_page(result, cutoff is None, task).save(outputs.path("REPORT"))
         return writers.auc_figures(job, comparison)

@@ -95,6 +95,6 @@ class ExplainForest(Algorithm):
         if result.trials:
             outputs.table("KEPT", result.trials.kept)
         if outputs.wants("REPORT"):
-            from ..core.report.forests import explanation_page
+            from ..core.report.explanation import explanation_page
 
             explanation_page(result, task).save(outputs.path("REPORT"))

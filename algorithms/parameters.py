@@ -13,7 +13,7 @@ _SOURCE = core.QgsProcessing.SourceType
 ANY_VECTOR = _SOURCE.TypeVector
 GEOMETRY = _SOURCE.TypeVectorAnyGeometry
 POLYGONS = _SOURCE.TypeVectorPolygon
-RASTERS, POINTS = _SOURCE.TypeRaster, _SOURCE.TypeVectorPoint
+RASTERS, POINTS, LINES = _SOURCE.TypeRaster, _SOURCE.TypeVectorPoint, _SOURCE.TypeVectorLine
 _NUMBER = core.QgsProcessingParameterNumber
 
 
@@ -70,6 +70,8 @@ def number(
     """Whole if the default is an int; optional if it is None."""
     kind = _NUMBER.Type.Integer if isinstance(default, int) else _NUMBER.Type.Double
     parameter = _NUMBER(name, label, kind, default, optional=default is None)
+    if kind == _NUMBER.Type.Double and default is not None:
+        parameter.setMetadata({"widget_wrapper": {"decimals": 2}})
     if low is not None:
         parameter.setMinimum(low)
     if high is not None:

@@ -50,13 +50,12 @@ def raster_style(path: Path, factor: Factor, task: Task) -> str:
             and not names[0].startswith("<=")
             and count <= len(colours.DISTINCT_MORE)
         )
+        palette = list(colours.DISTINCT_MORE) if is_nominal else colours.ramp(anchors, count)
+        if factor.name == "applicability":
+            palette = list(colours.WARNING_AND_PLAIN)
         entries = (
             f'<paletteEntry value="{code!r}" color="{colour}" alpha="255" label="{escape(name)}"/>'
-            for code, colour, name in zip(
-                factor.codes,
-                colours.DISTINCT_MORE if is_nominal else colours.ramp(anchors, count),
-                names,
-            )
+            for code, colour, name in zip(factor.codes, palette, names)
         )
         return _fill("classes", entries="".join(entries))
     if factor.kind == CIRCULAR:

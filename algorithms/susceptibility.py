@@ -108,7 +108,7 @@ class Susceptibility(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, float]:
-        from ..core.evaluation.validation import Recipe
+        from ..core.evaluation.recipe import Recipe
         from ..core.forest.model_file import save_model
         from ..core.layers.raster import RasterInput
         from ..core.study import run_study, study_stack, study_zones

@@ -70,12 +70,13 @@ class TrainForest(Algorithm):
 
     def execute(self, job: Job) -> dict[str, float]:
         from ..core.evaluation import validation as checks
+        from ..core.evaluation.recipe import Recipe
         from ..core.forest.matching import ground_of
         from ..core.forest.model_file import save_model
         from . import readers, writers
 
         task, outputs, stack = job.task, job.outputs, readers.stack(job).keep(job.scratch)
-        recipe = checks.Recipe(readers.settings(job, len(stack.factors)))
+        recipe = Recipe(readers.settings(job, len(stack.factors)))
         dataset = checks.prepare(
             readers.samples(job, stack.grid), stack, recipe.settings.seed, task.part(0, 0.1)
         )
@@ -105,7 +106,7 @@ class TrainForest(Algorithm):
                 "label",
             )
         if outputs.wants("REPORT"):
-            from ..core.report.forests import training_page
+            from ..core.report.training import training_page
 
             training_page(fitted, validation, oob_auc, errors, splits, task).save(
                 outputs.path("REPORT")

@@ -52,7 +52,11 @@ def auc_figures(job: Job, comparison: Comparison) -> dict[str, float]:
 
 
 def validation_figures(job: Job, validation: Validation) -> dict[str, float]:
+    from ..core.evaluation.validation import LEAK_WARNING, TOO_GOOD
+
     figures = auc_figures(job, validation.comparison)
+    if figures["AUC"] > TOO_GOOD:
+        job.task.warn(LEAK_WARNING)
     job.task.info(
         "In random folds, which test beside the training landslides: AUC "
         f"{validation.random_auc:.3f}."

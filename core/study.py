@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .arrays import Array
-from .evaluation.validation import Fitted, Recipe, Validation, prepare, validate
+from .evaluation.recipe import Fitted, Recipe
+from .evaluation.validation import Validation, prepare, validate
 from .factors.dem import Dem, heights_for
 from .factors.distance import DistanceSource, distance_name
 from .factors.files import file_sources, score_map

@@ -14,7 +14,7 @@ from landslide_susceptibility.algorithms import parameters as p
 from landslide_susceptibility.core.names import SPLITS
 
 Source = core.QgsProcessingModelChildParameterSource
-COLUMN, ROW, BOX = 330, 62, QSizeF(215, 30)
+COLUMN, ROW, BOX = 330, 86, QSizeF(215, 30)
 
 HOKKAIDO_BREAKS = """\
 distance_roads: every 200 to 1200
@@ -59,7 +59,7 @@ class Workflow:
         self._order = []
 
     def _place(self, component, column, row):
-        component.setPosition(QPointF(140 + column * COLUMN, 50 + row * ROW))
+        component.setPosition(QPointF(140 + column * COLUMN, 70 + row * ROW))
         component.setSize(BOX)
 
     def ask(self, parameter, row, column=0):
@@ -74,11 +74,16 @@ class Workflow:
         default = core.QgsExpression.quotedValue(parameter.defaultValue())
         return Source.fromExpression(f"coalesce(@{parameter.name()}, {default})")
 
-    def layer(self, name, label, row, text="In any CRS."):
-        return self.ask(p.vector(name, label, text, p.GEOMETRY), row)
+    def layer(self, name, label, row, *kinds):
+        """The kinds keep the dialog from offering just any layer."""
+        parameter = p.vector(name, label, f"{' or '.join(kinds).capitalize()}, in any CRS.")
+        parameter.setDataTypes([getattr(p, kind.upper()) for kind in kinds])
+        return self.ask(parameter, row)
 
     def field(self, name, label, of, default, row):
-        parameter = p.field(name, label, "A field of the layer above.", of)
+        parameter = p.field(
+            name, label, f"A field of '{self.model.parameterDefinition(of).description()}'.", of
+        )
         parameter.setDefaultValue(default)
         return self.ask(parameter, row)
 
@@ -95,7 +100,7 @@ class Workflow:
             outputs[title] = result = core.QgsProcessingModelOutput(title, title)
             result.setChildId(name)
             result.setChildOutputName(output)
-            self._place(result, place[0] + 0.25, place[1] + 0.3 + 0.7 * index)
+            self._place(result, place[0] + 0.25, place[1] + 0.25 + 0.5 * index)
         child.setModelOutputs(outputs)
         self.model.addChildAlgorithm(child)
         return Source.fromChildOutput(name, main)
@@ -134,14 +139,15 @@ class Workflow:
             )
         ]
         layers = {
-            name: self.layer(name.upper(), name.capitalize(), row)
-            for row, name in enumerate(("roads", "rivers", "fault"), 1)
+            "roads": self.layer("ROADS", "Roads", 1, "lines"),
+            "rivers": self.layer("RIVERS", "Rivers", 2, "lines", "polygons"),
+            "fault": self.layer("FAULT", "Fault", 3, "lines"),
         }
         factors += [
             self.distance(name, layers[name], dem, row)
             for row, name in enumerate(("roads", "rivers"), 1)
         ]
-        layers["lithology"] = self.layer("LITHOLOGY", "Lithology", 4, "Polygons.")
+        layers["lithology"] = self.layer("LITHOLOGY", "Lithology", 4, "polygons")
         rock = self.field("LITHOLOGY_FIELD", "Lithology field", "LITHOLOGY", "lithology", 5)
         values = {"INPUT": layers["lithology"], "FIELD": rock, "GRID": dem, "NAME": "lithology"}
         factors.append(
@@ -190,8 +196,10 @@ def hokkaido():
     )
     dem, factors, layers = flow.ground(["elevation", "slope", "aspect", "curvature", "twi"])
     factors.append(flow.distance("fault", layers["fault"], dem, 3, SIGNED=True))
-    factors.append(flow.distance("epicentre", flow.layer("EPICENTRE", "Epicentre", 6), dem, 6))
-    motion = flow.layer("GROUND_MOTION", "Ground motion", 7, "Contours or stations.")
+    factors.append(
+        flow.distance("epicentre", flow.layer("EPICENTRE", "Epicentre", 6, "points"), dem, 6)
+    )
+    motion = flow.layer("GROUND_MOTION", "Ground motion", 7, "lines", "points")
     for row, (name, unit) in enumerate((("pga", "g"), ("pgv", "cm/s")), 8):
         field = flow.field(
             f"{name.upper()}_FIELD", f"{name.upper()} field ({unit})", "GROUND_MOTION", name, row
@@ -284,10 +292,10 @@ def yunyang():
     factors.append(
         flow.step("ndvi", "ndvifactor", "NDVI", (1, 8.5), RED=red, NIR=infrared, GRID=dem)
     )
-    gauges = flow.layer("RAIN_GAUGES", "Rain gauges", 10)
+    gauges = flow.layer("RAIN_GAUGES", "Rain gauges", 10, "points", "lines")
     rain = flow.field("RAINFALL_FIELD", "Rainfall field (mm)", "RAIN_GAUGES", "rainfall", 11)
     factors.append(flow.surface("rainfall", "Rainfall", gauges, rain, dem, 10.5))
-    places = flow.layer("POI", "Points of interest", 12)
+    places = flow.layer("POI", "Points of interest", 12, "points")
     factors.append(
         flow.step(
             "poi",

@@ -19,8 +19,9 @@ from ..samples.samples import Dataset, Samples
 from ..statistics.screening import screen_samples
 from ..tables import Table, rows_of, share, tabulate
 from ..task import Task
+from .recipe import Recipe, Scorer
 from .roc import auc
-from .validation import Recipe, Scorer, cross_validate, prepare
+from .validation import cross_validate, prepare
 
 _SHUFFLED_ROWS = 3_000  # per tree, of those that it never saw
 _DEPENDENCE_ROWS, _DEPENDENCE_POINTS = 2_000, 25

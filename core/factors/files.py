@@ -1,39 +1,32 @@
-"""Factors read from raster files: their names, their kinds and their place on the grid."""
+"""Factors read from raster files: their names and their place on the grid."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
 
-from ..arrays import Array, Digitizer, distinct
+from ..arrays import Array, Digitizer
 from ..errors import UserError
 from ..layers.align import Aligned
 from ..layers.factor import (
-    CIRCULAR,
     CLASSES,
     CONTINUOUS,
     Factor,
-    foreign_labels,
-    recorded_kind,
-    recorded_labels,
 )
 from ..layers.grid import Grid, Window
 from ..layers.raster import Raster, RasterInput
-from ..layers.values import PLAIN_NUMBER
-from ..limits import FEW_VALUES, MAX_CLASSES, MAX_FACTORS, refuse_above
+from ..limits import MAX_FACTORS, refuse_above
 from ..task import Task
+from .kinds import SCORES, describe_band
 from .stack import Source, Stack
 from .whole_rows import MAX_ROW_VALUES, WholeRows
 
 # Descriptions that formats make up, which say nothing about the band.
 _GENERIC_DESCRIPTION = re.compile(r"((band|layer)[ _]?\d+|height)?", re.IGNORECASE)
-# Read as plain numbers even if they are classes, such as zones.
-SCORES = "scores"
 
 
 class FileSource:
@@ -79,83 +72,6 @@ class FileSource:
                     "classes; make it again, and resample it only by nearest neighbour."
                 )
             out[unlisted] = np.nan
-
-
-def _survey(
-    raster: Raster, number: int, limit: int, whole: bool, task: Task
-) -> tuple[Array, Array]:
-    """The band's distinct values, and one piece of it. No values if they cannot be classes."""
-    height, width = raster.window.shape
-    centre = Window(
-        max(height // 2 - 128, 0), max(width // 2 - 128, 0), min(height, 256), min(width, 256)
-    )
-    found, piece = np.empty(0), np.empty((0, 0))
-    for window in [centre, *raster.window.tiles(256, 8192)]:
-        task.check()
-        values = np.empty(window.shape)
-        with raster.dataset() as dataset:
-            raster.read(dataset, number, window, values)
-        flat = values.reshape(-1)
-        # Class rasters have long runs, so only the ends of runs need sorting.
-        ends = np.append(flat[:-1][flat[:-1] != flat[1:]], flat[-1])
-        if not found.size:
-            piece = values
-        found = distinct(np.append(found, ends[~np.isnan(ends)]))
-        if len(found) > limit or (whole and (found != np.round(found)).any()):
-            return np.empty(0), piece
-    if not found.size:
-        raise UserError(f"The layer '{raster.name}' holds only NoData; check it or leave it out.")
-    return found, piece
-
-
-def _is_compass(name: str, piece: Array) -> bool:
-    """Degrees from north: named as such, or wrapping from 360 to 0 between neighbours."""
-    if np.nanmin(piece) < -1 or not 45 < np.nanmax(piece) <= 360:
-        return False
-    jumps = np.abs(np.diff(piece, axis=1))
-    wraps = np.count_nonzero(jumps > 315) > 2 * np.count_nonzero(np.abs(jumps - 180) < 22.5) + 3
-    return "aspect" in name.lower() or bool(wraps)
-
-
-def _describe(raster: Raster, number: int, name: str, kind: str | None, task: Task) -> Factor:
-    """`kind` is what the user or a model says; None leaves it to the band and its values."""
-    with raster.dataset() as dataset:
-        band = dataset.GetRasterBand(number)
-        unit, kind = band.GetUnitType(), kind or recorded_kind(band)
-        ours, foreign = recorded_labels(band), foreign_labels(band)
-        has_legend = bool(foreign) or band.GetColorTable() is not None
-    if kind == SCORES:
-        return Factor(name, CONTINUOUS, unit)
-    if kind in (CONTINUOUS, CIRCULAR):
-        if any(PLAIN_NUMBER.fullmatch(label) is None for label in ours.values()):
-            raise UserError(
-                f"'{name}' in the layer '{raster.name}' holds classes where measured values are "
-                "needed; give the raster as it was before classification."
-            )
-        return Factor(name, kind, unit)
-    if ours:
-        codes = tuple(sorted(ours))
-        return Factor(name, CLASSES, unit, codes, tuple(ours[code] for code in codes))
-    limit = MAX_CLASSES if kind or has_legend else FEW_VALUES
-    found, piece = _survey(raster, number, limit, not kind, task)
-    if not found.size:
-        if kind:
-            raise UserError(
-                f"The class factor '{name}' has more than {MAX_CLASSES} classes; "
-                "merge some, or give it as a continuous factor."
-            )
-        if _is_compass(name, piece):
-            task.info(f"'{name}' is read as a compass direction.")
-            return Factor(name, CIRCULAR, unit)
-        return Factor(name, CONTINUOUS, unit)
-    if not kind:
-        reason = "a palette or class names" if has_legend else f"only {len(found)} whole values"
-        task.info(f"'{name}' has {reason} and is read as classes.")
-    codes = tuple(found.tolist())
-    labels = [foreign.get(code, f"{code:.15g}") for code in codes] if foreign else []
-    repeats = Counter(labels)
-    labels = [n if repeats[n] == 1 else f"{n} ({code:.15g})" for n, code in zip(labels, codes)]
-    return Factor(name, CLASSES, unit, codes, tuple(labels))
 
 
 def _band_names(raster: Raster) -> dict[int, str]:
@@ -225,7 +141,7 @@ def file_sources(
                 task.info(f"'{name}' is not in the model and is not used.")
                 continue
             kind = kinds[name] if kinds else CLASSES if raster.source.path in class_paths else None
-            bands[number] = _describe(raster, number, name, kind, task)
+            bands[number] = describe_band(raster, number, name, kind, task)
         if bands:
             sources.append(_sharing_strips(FileSource(raster, grid, bands, task), grid, task))
     return grid, sources
@@ -266,5 +182,5 @@ def single_band(
             f"The layer '{raster.name}' has {len(names)} bands and it is unclear which is meant; "
             "choose the band, or extract it with Raster > Conversion > Translate."
         )
-    factor = _describe(raster, numbers[0], names[numbers[0]], kind, task)
+    factor = describe_band(raster, numbers[0], names[numbers[0]], kind, task)
     return FileSource(raster, grid or raster.grid, {numbers[0]: factor}, task)

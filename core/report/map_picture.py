@@ -12,7 +12,8 @@ from matplotlib.patches import Patch
 
 from ..arrays import Array
 from ..colours import HAZARD, ramp
-from ..factors.files import SCORES, single_band
+from ..factors.files import single_band
+from ..factors.kinds import SCORES
 from ..factors.stack import Source, read_source
 from ..layers.grid import Grid
 from ..layers.raster import RasterInput

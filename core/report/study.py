@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..evaluation.explanation import by_importance, importance
-from ..evaluation.validation import FOLD_TREES, FOREST, RATIO, SLOPE
+from ..evaluation.recipe import FOLD_TREES
+from ..evaluation.validation import FOREST, LEAK_WARNING, RATIO, SLOPE, TOO_GOOD
 from ..layers.raster import RasterInput
 from ..maps.prediction import Novelty
 from ..maps.zones import count_by_zone
@@ -15,10 +16,12 @@ from ..statistics.strata import Strata
 from ..study import Study
 from ..tables import Table, rows_of
 from ..task import Task
-from .forests import comparison_section, folds_table, forest_phrase, importance_figure
+from .evaluation import comparison_section
+from .explanation import importance_figure
 from .map_picture import map_picture
 from .page import Page, versions
 from .statistics import collinearity_section, q_section
+from .training import folds_table, forest_phrase
 
 _POSITIONS = {"random": "at random", "source": "in its highest quarter", "centre": "at its centre"}
 _FEW_LANDSLIDES = 100
@@ -27,6 +30,8 @@ _FEW_LANDSLIDES = 100
 def verdict(auc: float, lowest: float) -> str:
     if not lowest > 0.5:
         return "Do not use this map: on new ground it cannot be told from chance."
+    if auc > TOO_GOOD:
+        return LEAK_WARNING
     if auc < 0.7:
         return "This map is a weak guide: on new ground it is only a little better than chance."
     quality = "a fair" if auc < 0.8 else "a good" if auc < 0.9 else "a very good"

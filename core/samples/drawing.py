@@ -179,11 +179,9 @@ def draw_samples(
         )
     if design.test_share and not samples.test.any():
         task.warn("The landslides are too few or too close to set any aside as test rows.")
-    task.info(
-        f"Drew {samples.label.sum():,} landslide and {np.sum(~samples.label):,} non-landslide "
-        "points; "
-        f"{samples.test.sum():,} are test rows."
-    )
+    drawn = f"{samples.label.sum():,} landslide and {np.sum(~samples.label):,} non-landslide points"
+    held_out = f"; {samples.test.sum():,} are test rows" if design.test_share else ""
+    task.info(f"Drew {drawn}{held_out}.")
     return Draw(samples, kept, dropped, ground)
 
 

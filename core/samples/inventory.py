@@ -9,7 +9,8 @@ import numpy as np
 
 from ..arrays import Array, distinct, marks_along, run_starts
 from ..errors import UserError
-from ..factors.files import SCORES, score_map, single_band
+from ..factors.files import score_map, single_band
+from ..factors.kinds import SCORES
 from ..factors.stack import Stack
 from ..layers.grid import Grid, transform_points
 from ..layers.raster import RasterInput

@@ -213,3 +213,16 @@ def test_a_layer_with_an_unnamed_label_is_not_taken_for_an_inventory():
     result = run("evaluate", MAPS=[scores], SAMPLES=rows, LABEL_FIELD="failed")
     assert result["AUC"] == pytest.approx(metrics.roc_auc_score([0, 1] * 10, np.diag(hills())[:20]))
     assert "no test rows" in result.warnings[0]
+
+
+def test_a_factor_that_shows_the_landslides_is_suspected(tmp_path):
+    slides = scattered(0, 100)
+    inputs = {
+        "DEM": raster("dem.tif", hills(250)),
+        "LANDSLIDES": slides,
+        "DISTANCE_TO": [slides],
+        "TREES": 20,
+    }
+    result = run("susceptibility", OUTPUT=tmp_path / "m.tif", REPORT=tmp_path / "r.html", **inputs)
+    assert "suspiciously high" in result.warnings[-1]
+    assert "suspiciously high" in Path("r.html").read_text(encoding="utf-8").split("<h2>")[0]
