@@ -1,4 +1,4 @@
-"""Choices and numbers, checked with a message that gives the value and what is allowed."""
+"""Parameter values as scripts give them, or a message with the value and what is allowed."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def check_number(definition: Any, value: Any) -> None:
 
 
 def tidied(definitions: list[Any], parameters: dict[str, Any]) -> dict[str, Any]:
-    """The parameters with their choices in the form that QGIS accepts."""
+    """The parameters in the form that QGIS accepts."""
     result = dict(parameters)
     for definition in definitions:
         value = parameters.get(definition.name())
@@ -39,4 +39,8 @@ def tidied(definitions: list[Any], parameters: dict[str, Any]) -> dict[str, Any]
             result[definition.name()] = words if definition.allowMultiple() else words[0]
         elif definition.type() == "number":
             check_number(definition, value)
+        elif definition.type() == "string" and isinstance(value, list):
+            # Breaks from a script, or given repeatedly. QGIS would read a list as no text at all.
+            are_lines = any(":" in str(item) for item in value)
+            result[definition.name()] = ("\n" if are_lines else ", ").join(map(str, value))
     return result

@@ -33,7 +33,7 @@ class ExplainForest(Algorithm):
     def declare(self) -> list[Any]:
         return [
             common.model(),
-            common.factors(),
+            common.factors(optional=True),
             *common.samples(),
             p.boolean(
                 "TRIALS",

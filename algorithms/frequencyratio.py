@@ -33,7 +33,7 @@ class FrequencyRatio(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            common.factors(),
+            common.factors(optional=True),
             common.categorical(),
             *common.inventory(),
             common.area(),

@@ -33,7 +33,7 @@ class GeoDetector(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            common.factors(),
+            common.factors(optional=True),
             common.categorical(),
             *common.samples(),
             common.selection()[0],

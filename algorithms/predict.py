@@ -32,7 +32,7 @@ class Predict(Algorithm):
     def declare(self) -> list[Any]:
         return [
             common.model(),
-            common.factors(),
+            common.factors(optional=True),
             *p.advanced(
                 common.categorical(),
                 p.extent(

@@ -27,9 +27,9 @@ class TerrainFactors(Algorithm):
         return tr(
             "Derives slope, aspect, curvature, wetness, landforms and more from a DEM, each as a "
             "named band. Results are in true metres and degrees whatever the CRS, and every cell "
-            "with a height gets a value.\n\nThe multi-scale factors use squares that reach 2 "
-            "(fine), 8 (medium) and 32 (wide) cells. Slope position and landform are relative to "
-            "the whole DEM, so they change with its extent."
+            "with a height gets a value.\n\nThe multi-scale factors look about 2 (fine), 8 "
+            "(medium) and 32 (wide) cells around. Slope position and landform are relative to the "
+            "whole DEM, so they change with its extent."
         )
 
     def declare(self) -> list[Any]:

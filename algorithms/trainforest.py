@@ -31,7 +31,7 @@ class TrainForest(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            common.factors(),
+            common.factors(optional=True),
             common.categorical(),
             *common.samples(),
             common.trees(),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import support
 
-PARTS = ("prediction", "training", "terrain", "detectors", "quality", "whole_job")
+PARTS = ("prediction", "training", "terrain", "detectors", "quality", "whole_job", "start")
 ON_REQUEST = ("scale",)
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 sys.path.append(os.environ.get("LANDSLIDE_PEERS", ""))
 
+os.environ["GDAL_PAM_ENABLED"] = "NO"  # or QGIS writes statistics beside the public data
+
 import harness
 
 from landslide_susceptibility.core.names import DEFAULT_INDICES

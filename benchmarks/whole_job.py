@@ -10,6 +10,10 @@ from support import CORES, compare, harness, program, real_data, run, seconds
 from terrain import pyflwdir_twi
 
 
+def _smoothed(values, size):
+    return ndimage.uniform_filter(ndimage.uniform_filter(values, size), size)
+
+
 def _factors(dem, folder):
     for mode in ("slope", "aspect"):
         program("gdaldem", mode, "-compute_edges", dem, folder / f"{mode}.tif")
@@ -21,7 +25,7 @@ def _factors(dem, folder):
     q, p = np.gradient(z, transform[1])
     (t, _), (s, r) = np.gradient(q, transform[1]), np.gradient(p, transform[1])
     steep = p**2 + q**2 + 1e-12
-    wide = np.arctan2(ndimage.uniform_filter(p, 65), ndimage.uniform_filter(q, 65))
+    wide = np.arctan2(_smoothed(p, 45), _smoothed(q, 45))
     factors = [
         z,
         slope,
@@ -30,7 +34,7 @@ def _factors(dem, folder):
     ]
     factors += [
         pyflwdir_twi(z, transform),
-        ndimage.uniform_filter(slope, 17),
+        _smoothed(slope, 13),
         ndimage.uniform_filter(np.abs(r + t), 5),
     ]
     factors += [wave(angle) for angle in (np.radians(aspect), wide) for wave in (np.cos, np.sin)]

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,11 +19,17 @@ def _in_own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def data():
+def public():
     folder = os.environ.get("LANDSLIDE_TEST_DATA")
     if not folder:
         pytest.skip("LANDSLIDE_TEST_DATA does not name the folder of public data")
     return (harness.ROOT / folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def data(public, tmp_path_factory):
+    """A copy: QGIS writes statistics beside each raster that it opens."""
+    return shutil.copytree(public, tmp_path_factory.mktemp("public") / "data")
 
 
 @pytest.fixture(scope="session")

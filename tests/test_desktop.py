@@ -4,6 +4,7 @@ import harness
 import pytest
 from harness import algorithm, run
 from qgis import core
+from qgis.PyQt.QtCore import QTranslator
 
 from landslide_susceptibility.algorithms import ALGORITHMS
 
@@ -102,3 +103,23 @@ def test_layers_from_a_model_arrive_styled_too(demo):
 
 def test_a_file_opened_by_hand_is_styled(trained):
     assert core.QgsRasterLayer(str(trained.terrain)).renderer().type() == "singlebandpseudocolor"
+
+
+def test_dialog_texts_go_through_the_translator():
+    class Shouting(QTranslator):
+        def isEmpty(self):
+            return False
+
+        def translate(self, context, text, *_):
+            return text.upper() if context == "@default" else None
+
+    translator = Shouting()
+    core.QgsApplication.installTranslator(translator)
+    try:
+        for name in NAMES:
+            instance = algorithm(name)
+            texts = [instance.displayName(), instance.group(), instance.shortHelpString()]
+            texts += [d.description() + d.help() for d in instance.parameterDefinitions()]
+            assert all(text.isupper() for text in texts), name
+    finally:
+        core.QgsApplication.removeTranslator(translator)

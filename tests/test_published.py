@@ -31,8 +31,8 @@ def records(path, *keys):
 
 
 @pytest.fixture
-def papers(data):
-    return data.parent / "papers" / "tables"
+def papers(public):
+    return public.parent / "papers" / "tables"
 
 
 @pytest.mark.parametrize("name", ["collectdata", "ndvi_40_strata", "edge", "synthetic_10857x22"])

@@ -16,6 +16,8 @@ from .windows import disc_mean, square, square_mean, trim
 
 # Radii of the multi-scale indices, in cells: they follow the detail that the DEM resolves.
 FINE, MEDIUM, WIDE = 2, 8, 32
+# Two means over these radii smooth as much as one over MEDIUM or WIDE, and leave no streaks.
+_TWICE_MEDIUM, _TWICE_WIDE = 6, 22
 FLAT_SLOPE = 5.0
 
 COMPASS = (
@@ -89,6 +91,9 @@ class Patch:
     def mean(self, derivative: Array, radius: int) -> Array:
         return square_mean(self.near(derivative, radius), radius)
 
+    def smoothed(self, derivative: Array, radius: int) -> Array:
+        return square_mean(square_mean(self.near(derivative, 2 * radius), radius), radius)
+
     @once
     def tangent(self) -> Array:
         return self.near(self.surface.tangent)
@@ -107,9 +112,8 @@ class Patch:
 
     @once
     def facing_wide(self) -> tuple[Array, Array]:
-        return _downhill(
-            self.mean(self.surface.rise_north, WIDE), self.mean(self.surface.rise_east, WIDE)
-        )
+        rises = self.surface.rise_north, self.surface.rise_east
+        return _downhill(*(self.smoothed(rise, _TWICE_WIDE) for rise in rises))
 
     def above_mean(self, radius: int) -> Array:
         return self.elevation - square_mean(self.heights(radius).astype(np.float64), radius)
@@ -209,9 +213,13 @@ _ALL = (
     Index(Factor.of_classes("landform", LANDFORMS), _landform, needs=("small", "large")),
     Index(_in("northness"), lambda p: p.facing[0]),
     Index(_in("eastness"), lambda p: p.facing[1]),
-    Index(_in("northness_wide"), lambda p: p.facing_wide[0], WIDE + 1),
-    Index(_in("eastness_wide"), lambda p: p.facing_wide[1], WIDE + 1),
-    Index(_in("smoothed_slope", _DEGREES), lambda p: p.mean(p.surface.slope, MEDIUM), MEDIUM + 1),
+    Index(_in("northness_wide"), lambda p: p.facing_wide[0], 2 * _TWICE_WIDE + 1),
+    Index(_in("eastness_wide"), lambda p: p.facing_wide[1], 2 * _TWICE_WIDE + 1),
+    Index(
+        _in("smoothed_slope", _DEGREES),
+        lambda p: p.smoothed(p.surface.slope, _TWICE_MEDIUM),
+        2 * _TWICE_MEDIUM + 1,
+    ),
     Index(_in("texture", _BEND), lambda p: p.mean(np.abs(p.surface.curvature), FINE), FINE + 1),
     Index(_in("tpi_fine", "m"), lambda p: p.above_mean(FINE), FINE),
     Index(_in("tpi_medium", "m"), lambda p: p.above_mean(MEDIUM), MEDIUM),

@@ -50,10 +50,14 @@ def _trust(study: Study, novelty: Novelty) -> list[str]:
         f"fifth of that ground held {captured:.0%} of its landslides, and {1 - captured:.0%} lay "
         "elsewhere."
     )
+    by_region = study.validation.folds["auc"]
+    evidence += (
+        f" Region by region, the AUC runs from {by_region.min():.2f} to {by_region.max():.2f}."
+    )
     if SLOPE in comparison.names:
         gain, low, _, _ = estimate.against(comparison.estimate(SLOPE))
         clearly = "" if low > 0 else ", so the map is not clearly better than a slope map"
-        evidence += f" Slope alone gives {estimate.auc - gain:.3f}{clearly}."
+        evidence += f" Over all, slope alone gives {estimate.auc - gain:.3f}{clearly}."
     limits = (
         "Scores rank places; they are not probabilities, and say nothing of when a slope fails or "
         "how far "

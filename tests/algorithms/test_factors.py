@@ -233,6 +233,7 @@ def test_ndvi_of_unsigned_bands():
         ({"METHOD": "quantile", "CLASSES": 4}, [25.5, 50.5, 75.5]),
         ({"METHOD": "stddev", "CLASSES": 3}, [35.85, 65.15]),
         ({"METHOD": "manual", "BREAKS": "x: 10.5, 20"}, [10.5, 20]),
+        ({"BREAKS": [10.5, 20]}, [10.5, 20]),
         ({"METHOD": "interval", "INTERVAL": 30}, [30, 60, 90]),
         ({"METHOD": "interval", "BREAKS": "40"}, [40, 80]),
         ({"BREAKS": "x: every 20 to 40"}, [20, 40]),

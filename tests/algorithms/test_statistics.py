@@ -276,3 +276,10 @@ def test_names_stay_text_in_reports_and_spreadsheets(tmp_path):
         and "&lt;script&gt;" in page
         and "http" not in page.replace("http-equiv", "")
     )
+
+
+def test_class_factors_alone_are_enough(demo):
+    rock, slides = [demo / "lithology.tif"], {"LANDSLIDES": demo / "landslides.gpkg"}
+    alone = mapped("frequencyratio", CATEGORICAL=rock, **slides)
+    assert np.array_equal(alone, mapped("frequencyratio", FACTORS=rock, **slides))
+    refused("No factor was given", "frequencyratio", **slides)
