@@ -67,18 +67,16 @@ def foreign_labels(band: gdal.Band) -> dict[float, str]:
     if table is None:
         return {}
     columns, rows = range(table.GetColumnCount()), range(table.GetRowCount())
+    # The name counts first: some programs mark every column, row numbers too, as the value.
     value_columns = [
-        column
-        for column in columns
-        if table.GetUsageOfCol(column) == gdal.GFU_MinMax
-        or table.GetNameOfCol(column).lower() == "value"
-    ]
+        column for column in columns if table.GetNameOfCol(column).lower() == "value"
+    ] or [column for column in columns if table.GetUsageOfCol(column) == gdal.GFU_MinMax]
     texts = [
         [table.GetValueAsString(row, column).strip() for row in rows]
         for column in columns
         if table.GetTypeOfCol(column) == gdal.GFT_String
     ]
-    if not value_columns or not texts:
+    if len(value_columns) != 1 or not texts:
         return {}
     # Of several text columns, the names are the most distinct, and shorter than descriptions.
     best = min(texts, key=lambda text: (-len(set(text)), sum(map(len, text))))

@@ -291,3 +291,22 @@ def test_blocks_beyond_the_memory_give_the_same_map(monkeypatch):
     expected = read(stacked(rain)[1]["OUTPUT"])
     monkeypatch.setattr(stacks, "KEEP_IN_MEMORY", 0)
     assert np.array_equal(read(stacked(rain)[1]["OUTPUT"]), expected)
+
+
+@pytest.mark.parametrize(("column", "expected"), [("VALUE", "Water; Forest"), ("CODE", "1; 4")])
+def test_an_attribute_table_names_classes_by_value_or_not_at_all(column, expected, tmp_path):
+    legend = gdal.RasterAttributeTable()
+    for name, kind in (
+        ("OID", gdal.GFT_Integer),
+        (column, gdal.GFT_Real),
+        ("name", gdal.GFT_String),
+    ):
+        legend.CreateColumn(name, kind, gdal.GFU_MinMax)
+    for row, cells in enumerate([("0", "1", "Water"), ("1", "4", "Forest")]):
+        for index, cell in enumerate(cells):
+            legend.SetValueAsString(row, index, cell)
+    cover = raster("cover.tif", np.array([[1, 4]], np.uint8), DefaultRAT=legend)
+    assert (
+        f"cover: {expected}"
+        in run("classifyfactors", FACTORS=[cover], OUTPUT=tmp_path / "c.tif").log
+    )
