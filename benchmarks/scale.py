@@ -3,7 +3,6 @@
 import os
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
@@ -14,8 +13,7 @@ from landslide_susceptibility.core.demo.files import line_shape, polygon_shape, 
 from landslide_susceptibility.core.layers.raster import Raster, RasterInput
 from landslide_susceptibility.core.layers.vector import Features
 
-SIDES = [int(side) for side in os.environ.get("SIDES", "400 2000 6325").split()]
-ONLY = os.environ.get("ONLY", "")
+SIDES = (400, 2000, 6325)
 
 
 def qgis_process(folder, *arguments):
@@ -103,7 +101,7 @@ def jobs(side):
         "distancefactor": {"INPUT": "roads.gpkg", **factor},
         "densityfactor": {"INPUT": "poi.gpkg", **factor},
         "categoryfactor": {"INPUT": "lithology.gpkg", "FIELD": "lithology", **factor},
-        "interpolatedfactor, gauges": {"INPUT": "rain_gauges.gpkg", "FIELD": "rainfall", **factor},
+        "interpolatedfactor": {"INPUT": "rain_gauges.gpkg", "FIELD": "rainfall", **factor},
         "interpolatedfactor, contours": {"INPUT": "ground_motion.gpkg", "FIELD": "pga", **factor},
         "dipslopefactor": {**dem, **bedding, **raster},
         "ndvifactor": {"RED": "red.tif", "NIR": "nir.tif", **raster},
@@ -135,10 +133,10 @@ def jobs(side):
 
 
 def measure(side, folder):
-    folder.mkdir(exist_ok=True)
+    folder.mkdir()
     for label, parameters in jobs(side).items():
         name = label.split(",")[0]
-        if ONLY not in label or ("100,000" in label and side < 2000):
+        if "100,000" in label and side < 2000:
             continue
         if label != name and not (folder / "degrees.tif").exists():
             hard_inputs(folder)
@@ -148,24 +146,15 @@ def measure(side, folder):
         )
         yield label, direct, in_model
     for name in ("Hokkaido", "Yunyang"):
-        if ONLY in name:
-            parameters = {
-                **harness.workflow_inputs(name, folder),
-                **harness.workflow_outputs(name, folder),
-            }
-            yield (
-                f"{name} workflow",
-                qgis_process(folder, "run", f"landslide:{name}", "--", *as_arguments(parameters)),
-                None,
-            )
+        layers = {**harness.workflow_inputs(name, folder), **harness.workflow_outputs(name, folder)}
+        direct = qgis_process(folder, "run", f"landslide:{name}", "--", *as_arguments(layers))
+        yield f"{name} workflow", direct, None
 
 
 def main(folder):
-    folder = Path(os.environ.get("KEEP_IN", folder))
-    if not (folder / harness.PACKAGE).exists():
-        (folder / harness.PACKAGE).symlink_to(harness.ROOT)
-        (folder / "start").mkdir()
-        qgis_process(folder / "start", "plugins", "enable", harness.PACKAGE)
+    (folder / harness.PACKAGE).symlink_to(harness.ROOT)
+    (folder / "start").mkdir()
+    qgis_process(folder / "start", "plugins", "enable", harness.PACKAGE)
     seconds, memory = qgis_process(folder / "start", "help", "landslide:zones")
     print(f"Every figure includes QGIS's start: {seconds:.1f} s and {memory:.0f} MB.")
     for side in SIDES:

@@ -284,3 +284,20 @@ def test_limits_are_refused_before_the_work(demo):
         LANDSLIDES=slides,
         TREES=limits.MAX_TREES + 1,
     )
+
+
+def test_a_bad_row_of_a_batch_leaves_the_others_alone(tmp_path):
+    from processing.gui.AlgorithmExecutor import execute
+
+    dems = {"a": hills(seed=1), "void": hills() * np.nan, "b": hills(seed=2)}
+    # As the batch dialog does it: one algorithm and one feedback for every row.
+    algorithm, feedback, succeeded = harness.algorithm("terrainfactors"), Feedback(), []
+    for name, heights in dems.items():
+        row = {
+            "DEM": str(raster(f"{name}.tif", heights)),
+            "INDICES": ["elevation"],
+            "OUTPUT": str(tmp_path / f"out_{name}.tif"),
+        }
+        succeeded.append(execute(algorithm, row, harness.core.QgsProcessingContext(), feedback)[0])
+    assert succeeded == [True, False, True] and not Path("out_void.tif").exists()
+    assert all(np.array_equal(read(f"out_{name}.tif"), dems[name]) for name in "ab")
