@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from qgis.core import (
-    QgsGeometry,
-)
+from qgis.core import QgsGeometry
 
 _WKB_LINE, _WKB_POLYGON, _WKB_MULTIPOLYGON = 2, 3, 6
 _MOST_PIECES = 5

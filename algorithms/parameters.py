@@ -13,7 +13,7 @@ _SOURCE = core.QgsProcessing.SourceType
 ANY_VECTOR = _SOURCE.TypeVector
 GEOMETRY = _SOURCE.TypeVectorAnyGeometry
 POLYGONS = _SOURCE.TypeVectorPolygon
-RASTERS, POINTS, LINES = _SOURCE.TypeRaster, _SOURCE.TypeVectorPoint, _SOURCE.TypeVectorLine
+RASTERS, POINTS = _SOURCE.TypeRaster, _SOURCE.TypeVectorPoint
 _NUMBER = core.QgsProcessingParameterNumber
 
 

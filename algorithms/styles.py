@@ -18,13 +18,14 @@ from ..core.layers.raster import RasterInput
 from ..core.task import Task
 from .base import RESOURCES, tr
 
-_HAZARD_BANDS = (
-    "susceptibility",
-    "zones",
-    "frequency_ratio",
-    "information_value",
-    "weights_of_evidence",
-)
+_COLOURS_OF_BAND = {
+    "susceptibility": colours.HAZARD,
+    "zones": colours.HAZARD,
+    "frequency_ratio": colours.HAZARD,
+    "information_value": colours.HAZARD,
+    "weights_of_evidence": colours.HAZARD,
+    "applicability": colours.WARNING_AND_PLAIN,
+}
 
 
 def _fill(template: str, **values: object) -> str:
@@ -42,7 +43,7 @@ def _typical_range(path: Path, task: Task) -> tuple[float, float]:
 
 def raster_style(path: Path, factor: Factor, task: Task) -> str:
     """For the first band, so that a stack opens as one readable factor and not as false colour."""
-    anchors = colours.HAZARD if factor.name in _HAZARD_BANDS else colours.VIRIDIS
+    anchors = _COLOURS_OF_BAND.get(factor.name, colours.VIRIDIS)
     if factor.is_classes:
         count, names = len(factor.codes), factor.class_names
         is_nominal = (
@@ -50,9 +51,7 @@ def raster_style(path: Path, factor: Factor, task: Task) -> str:
             and not names[0].startswith("<=")
             and count <= len(colours.DISTINCT_MORE)
         )
-        palette = list(colours.DISTINCT_MORE) if is_nominal else colours.ramp(anchors, count)
-        if factor.name == "applicability":
-            palette = list(colours.WARNING_AND_PLAIN)
+        palette = colours.DISTINCT_MORE if is_nominal else colours.ramp(anchors, count)
         entries = (
             f'<paletteEntry value="{code!r}" color="{colour}" alpha="255" label="{escape(name)}"/>'
             for code, colour, name in zip(factor.codes, palette, names)

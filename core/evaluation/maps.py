@@ -137,7 +137,7 @@ def evaluate_maps(
         step = task.part(0.2, 0.9).step(index, len(maps))
         area_scores[name] = sorted_scores(stack, areas[stack.grid], step.part(0, 0.5))
         scores[name] = values_at(stack, samples.points, first.grid.crs, step.part(0.5, 1))
-    complete = ~np.isnan(np.add.reduce(np.array(list(scores.values()))))
+    complete = np.asarray(~np.isnan(list(scores.values())).any(axis=0))
     report_unread(
         samples, complete, max(scores, key=lambda name: np.isnan(scores[name]).sum()), task
     )

@@ -76,8 +76,8 @@ def prepare(
         if folds.max() < 2:
             raise UserError(
                 f"The landslides of '{samples.name}' all lie in one spot, so a map cannot be "
-                "checked on "
-                "other ground; if only that part was searched, give it as the surveyed area."
+                "checked on other ground; if only that part was searched, give it as the surveyed "
+                "area."
             )
         task.info(f"'{samples.name}' {problem}, so {folds.max()} spatial folds are made.")
         samples.fold[~samples.test] = folds

@@ -71,8 +71,7 @@ class DipSlopeSource:
             if (wrong := angle[(angle < 0) | (angle > highest)]).size:
                 raise UserError(
                     f"'{source.factors[0].name}' holds {wrong[0]:g}, outside 0 to {highest} "
-                    "degrees; "
-                    "check that dip and dip direction are not swapped."
+                    "degrees; check that dip and dip direction are not swapped."
                 )
             angles.append(angle)
         slope, aspect = read_source(self._terrain, window)

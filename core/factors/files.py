@@ -12,11 +12,7 @@ from osgeo import gdal
 from ..arrays import Array, Digitizer
 from ..errors import UserError
 from ..layers.align import Aligned
-from ..layers.factor import (
-    CLASSES,
-    CONTINUOUS,
-    Factor,
-)
+from ..layers.factor import CLASSES, CONTINUOUS, Factor
 from ..layers.grid import Grid, Window
 from ..layers.raster import Raster, RasterInput
 from ..limits import MAX_FACTORS, refuse_above

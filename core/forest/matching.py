@@ -78,8 +78,7 @@ def check_units(model: Model, stack: Stack, task: Task) -> None:
     if trained.cell and not 2 / 3 < now.cell / trained.cell < 1.5:
         task.warn(
             f"The model was trained on cells of {trained.cell:.0f} m and these are {now.cell:.0f} "
-            "m; "
-            "terrain factors change with the cell size, so resample the DEM to match."
+            "m; terrain factors change with the cell size, so resample the DEM to match."
         )
 
 

@@ -20,7 +20,7 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 _LABELS = {"1": 1, "true": 1, "yes": 1, "t": 1, "y": 1, "0": 0, "false": 0, "no": 0, "f": 0, "n": 0}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
+_AS_ASCII = str.maketrans("０１２３４５６７８９．，－−", "0123456789.,--")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(\D|$))")
 
 
@@ -33,7 +33,7 @@ def text(value: Any) -> str | None:
 
 
 def _tidy_number(word: str) -> str:
-    return _SPACED_THOUSANDS.sub("", word.translate(_FULL_WIDTH)).replace("−", "-")
+    return _SPACED_THOUSANDS.sub("", word.translate(_AS_ASCII))
 
 
 def _decimal_mark(words: set[str], where: str) -> str:

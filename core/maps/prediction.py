@@ -100,8 +100,7 @@ def predict(
         if unseen and novelty.by_factor[binning.factor.name]:
             task.warn(
                 f"'{binning.factor.name}' has classes that no training row had "
-                f"({', '.join(unseen[:8])}); "
-                "they are scored as a class of average landslide share."
+                f"({', '.join(unseen[:8])}); they are scored as a class of average landslide share."
             )
     return novelty
 

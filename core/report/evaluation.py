@@ -75,8 +75,7 @@ def evaluation_page(evaluation: Evaluation, cutoff_was_chosen: bool, task: Task)
     page.lead(
         *(f"{name}: {comparison.auc_phrase(name)} on the {rows}." for name in comparison.names),
         "The AUC is how often a landslide scores higher than a non-landslide; 0.5 is chance. It "
-        "holds for "
-        "new ground only if these rows played no part in making the map.",
+        "holds for new ground only if these rows played no part in making the map.",
     )
     page.warnings()
     page.heading("Curves")

@@ -23,8 +23,8 @@ def importance_figure(page: Page, table: Table) -> None:
     page.figure(
         charts.bars(table["factor"], series),
         "How much the forest relies on each factor. Factors that repeat one another share their "
-        "importance, "
-        "and Gini importance favours those with many values. None of this shows a cause.",
+        "importance, and Gini importance favours those with many values. None of this shows a "
+        "cause.",
     )
 
 

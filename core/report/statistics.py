@@ -36,10 +36,8 @@ def q_section(page: Page, detectors: Detectors) -> None:
         )
         page.text(
             "p is GeoDetector's noncentral test, which changes if a constant is added to the "
-            "target; the "
-            "ordinary F test does not. Both assume independent rows and strata fixed in advance, "
-            "so both "
-            "are too small for neighbouring samples or optimal strata."
+            "target; the ordinary F test does not. Both assume independent rows and strata fixed "
+            "in advance, so both are too small for neighbouring samples or optimal strata."
         )
 
 
@@ -125,8 +123,8 @@ def collinearity_section(page: Page, result: Collinearity) -> None:
     high = result.table["factor"][result.table["vif"] > HIGH_VIF]
     page.text(
         f"These factors largely repeat others (VIF above {HIGH_VIF:.0f}): {', '.join(high)}. A "
-        "forest's map "
-        "hardly suffers, but they share their importance, and a frequency ratio counts them twice."
+        "forest's map hardly suffers, but they share their importance, and a frequency ratio "
+        "counts them twice."
         if len(high)
         else f"No factor has a variance inflation factor (VIF) above {HIGH_VIF:.0f}."
     )
@@ -156,9 +154,8 @@ def ratio_page(table: Table, task: Task) -> Page:
     page.lead(
         "A ratio above 1 means that a class holds more landslides than its share of the area.",
         f"Counted over {table['cells'][first].sum():,} cells, with "
-        f"{table['landslides'][first].sum():,} landslide "
-        "points or cells. The ratios describe these landslides; 'Evaluate maps' tells how well "
-        "they predict others.",
+        f"{table['landslides'][first].sum():,} landslide points or cells. The ratios describe "
+        "these landslides; 'Evaluate maps' tells how well they predict others.",
     )
     page.warnings()
     page.heading("Ratio by class")

@@ -44,11 +44,9 @@ def _trust(study: Study, novelty: Novelty) -> list[str]:
     captured = np.mean(scores[held_out.label] > np.quantile(scores[~held_out.label], 0.8))
     evidence = (
         "On ground that the model had not seen, a landslide scored higher than a place without "
-        "one "
-        f"{estimate.auc:.0%} of the time, where chance gives 50%: {comparison.auc_phrase()}. The "
-        "highest-scoring "
-        f"fifth of that ground held {captured:.0%} of its landslides, and {1 - captured:.0%} lay "
-        "elsewhere."
+        f"one {estimate.auc:.0%} of the time, where chance gives 50%: {comparison.auc_phrase()}. "
+        f"The highest-scoring fifth of that ground held {captured:.0%} of its landslides, and "
+        f"{1 - captured:.0%} lay elsewhere."
     )
     by_region = study.validation.folds["auc"]
     evidence += (
@@ -60,8 +58,7 @@ def _trust(study: Study, novelty: Novelty) -> list[str]:
         evidence += f" Over all, slope alone gives {estimate.auc - gain:.3f}{clearly}."
     limits = (
         "Scores rank places; they are not probabilities, and say nothing of when a slope fails or "
-        "how far "
-        "debris runs. Low is not safe, and no map replaces a site investigation. "
+        "how far debris runs. Low is not safe, and no map replaces a site investigation. "
         f"{novelty.overall:.1%} of the cells are unlike anything in training."
     )
     if study.draw.inventory.count < _FEW_LANDSLIDES:
@@ -79,23 +76,19 @@ def _methods(study: Study, zones: Strata) -> str:
     dy, dx = grid.typical_cell
     sentences = [
         f"{len(study.stack.factors)} factors ({', '.join(study.stack.names)}) were put on a grid "
-        "of "
-        f"{grid.width:,} × {grid.height:,} cells of {dx:.4g} × {dy:.4g} m.",
+        f"of {grid.width:,} × {grid.height:,} cells of {dx:.4g} × {dy:.4g} m.",
         f"Each of {study.draw.inventory.count:,} landslides from '{study.draw.inventory.name}' "
-        "gave "
-        f"{'one point' if design.points_each == 1 else f'up to {design.points_each} points'}, "
-        f"placed {_POSITIONS[design.position]} where it "
-        f"covers several cells, and {np.sum(~samples.label):,} non-landslide cells were drawn at "
-        "random from the surveyed area"
-        + (f", at least {design.buffer:g} m from any landslide." if design.buffer else "."),
+        f"gave {'one point' if design.points_each == 1 else f'up to {design.points_each} points'}, "
+        f"placed {_POSITIONS[design.position]} where it covers several cells, and "
+        f"{np.sum(~samples.label):,} non-landslide cells were drawn at random from the surveyed "
+        "area" + (f", at least {design.buffer:g} m from any landslide." if design.buffer else "."),
         f"GeoDetector selected {', '.join(study.model.names)}." if study.recipe.selection else "",
         forest_phrase(study.model.settings),
         "A cell's score is the share of trees that vote for a landslide.",
         f"The map was validated in {len(study.validation.folds['fold'])} spatial folds (k-means "
-        "regions of the "
-        f"landslides), with forests of up to {FOLD_TREES} trees; bins, class order, ratios and any "
-        "selection or "
-        "tuning were refitted in each fold, and the AUC is that of the pooled held-out scores.",
+        f"regions of the landslides), with forests of up to {FOLD_TREES} trees; bins, class order, "
+        "ratios and any selection or tuning were refitted in each fold, and the AUC is that of "
+        "the pooled held-out scores.",
         "Held-out non-landslides came from the whole surveyed area, the buffer included."
         if design.buffer
         else "",
@@ -141,17 +134,15 @@ def study_page(
     )
     page.text(
         "The map was fitted to these landslides, so their share in the high zones flatters it. The "
-        "last "
-        "column is the fair one: where each landslide fell when its region was held out."
+        "last column is the fair one: where each landslide fell when its region was held out."
     )
     page.heading("Validation")
     comparison = validation.comparison
     page.text(
         "Whole regions were held out in turn. On the same folds the forest gives "
-        f"{validation.auc:.3f} and the "
-        f"frequency ratio {comparison.estimate(RATIO).auc:.3f}. Random folds, which most papers "
-        "use, give "
-        f"{validation.random_auc:.3f}: they test right beside the training landslides."
+        f"{validation.auc:.3f} and the frequency ratio {comparison.estimate(RATIO).auc:.3f}. "
+        f"Random folds, which most papers use, give {validation.random_auc:.3f}: they test right "
+        "beside the training landslides."
     )
     comparison_section(page, comparison)
     folds_table(page, validation)

@@ -17,9 +17,8 @@ def forest_phrase(settings: Settings) -> str:
     splits = "random" if settings.splits == "random" else "the best"
     return (
         f"The forest has {settings.trees} trees, each grown on {draw}, with {splits} thresholds "
-        "tried on "
-        f"{settings.mtry} factors at each split and a smallest leaf of {settings.min_leaf}. The "
-        f"seed is {settings.seed}."
+        f"tried on {settings.mtry} factors at each split and a smallest leaf of "
+        f"{settings.min_leaf}. The seed is {settings.seed}."
     )
 
 
@@ -40,9 +39,8 @@ def training_page(
     page.lead(
         f"In the samples' folds: {validation.comparison.auc_phrase()}.",
         f"Random folds give {validation.random_auc:.3f} and the out-of-bag rows {oob_auc:.3f}. "
-        "Those two "
-        "test beside training landslides, so only spatial folds tell how the map does on new "
-        "ground.",
+        "Those two test beside training landslides, so only spatial folds tell how the map does "
+        "on new ground.",
     )
     page.text(
         f"{forest_phrase(fitted.forest.settings)} Forests in folds have at most {FOLD_TREES} "

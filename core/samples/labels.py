@@ -63,15 +63,18 @@ def find_labels(
     return None
 
 
-def is_test(subset: Any) -> bool:
-    return _SUBSETS.get(values.class_key(values.text(subset) or ""), False)
+def read_subsets(cells: list[Any]) -> tuple[Array, list[str]]:
+    """Which rows are test rows, and the names that are neither train nor test."""
+    index, names = values.classes(cells)
+    is_test = [_SUBSETS.get(values.class_key(name)) for name in names]
+    unknown = [name for name, meaning in zip(names, is_test) if meaning is None]
+    return np.array([*is_test, False], bool)[index], unknown
 
 
 def test_rows(features: Features) -> Array:
-    index, names = values.classes(column(features, "subset") or [None] * len(features))
-    for name in names:
-        if values.class_key(name) not in _SUBSETS:
-            raise UserError(
-                f"In the field 'subset' of '{features.name}', '{name}' must be train or test."
-            )
-    return np.array([*map(is_test, names), False])[index]
+    test, unknown = read_subsets(column(features, "subset") or [None] * len(features))
+    if unknown:
+        raise UserError(
+            f"In the field 'subset' of '{features.name}', '{unknown[0]}' must be train or test."
+        )
+    return test

@@ -131,8 +131,7 @@ def report_unread(samples: Samples, complete: Array, culprit: str, task: Task) -
     if not complete.all():
         task.warn(
             f"{np.count_nonzero(~complete):,} of {len(samples):,} points of '{samples.name}' are "
-            "off "
-            f"the grid or on NoData, most often in '{culprit}', and are left out."
+            f"off the grid or on NoData, most often in '{culprit}', and are left out."
         )
 
 

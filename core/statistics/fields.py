@@ -12,7 +12,7 @@ from ..errors import UserError
 from ..layers import values as typed
 from ..layers.factor import CLASSES, Factor
 from ..limits import FEW_VALUES, MAX_FACTORS, refuse_above
-from ..samples.labels import is_test
+from ..samples.labels import read_subsets
 from ..task import Task
 from .rules import Rules
 from .screening import Screening, screen
@@ -53,8 +53,7 @@ def screen_table(
     rows = ~np.isnan(target)
     for name in columns:
         if name.lower() == "subset":
-            index, subsets = typed.classes(columns[name])
-            rows &= ~np.array([*map(is_test, subsets), False])[index]
+            rows &= ~read_subsets(columns[name])[0]
     if len(distinct(target[rows])) < 2:
         raise UserError(
             f"There is only one value in {where}, so nothing to explain; choose another."
