@@ -67,7 +67,13 @@ class Workflow:
         child.setChildId(name)
         child.setDescription(label)
         self._place(child, *place)
-        for key, value in values.items():
+        # QGIS 3.22 marks a step as invalid unless even its defaults are written out.
+        defaults = {
+            definition.name(): definition.defaultValue()
+            for definition in child.algorithm().parameterDefinitions()
+            if definition.defaultValue() is not None and not definition.isDestination()
+        }
+        for key, value in {**defaults, **values}.items():
             child.addParameterSources(key, _source(value))
         outputs = {}
         for index, (output, title) in enumerate(dict(results).items(), 1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import read, run, table, workflow_inputs, workflow_outputs
+from harness import algorithm, read, run, table, workflow_inputs, workflow_outputs
 
 
 def run_workflow(name, demo, folder, **settings):
@@ -36,3 +36,8 @@ def test_yunyang(demo, tmp_path):
     metrics = table(result["roc:Metrics"])
     assert metrics["subset"].tolist() == ["test", "test", "train", "train"]
     assert (metrics["auc"][:2] > 0.6).all() and metrics["auc"][2] > metrics["auc"][0]
+
+
+@pytest.mark.parametrize("name", ["Hokkaido", "Yunyang"])
+def test_the_modeler_finds_every_step_valid(name):
+    assert algorithm(name).validate() == (True, [])
